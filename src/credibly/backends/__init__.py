@@ -1,0 +1,1 @@
+"""Two ways to evaluate an expression: NumPy over a batch of points, and compiled loops."""

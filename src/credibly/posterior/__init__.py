@@ -1,0 +1,1 @@
+"""Questions, summaries and checks of a fitted model, the same for every engine."""
