@@ -80,16 +80,16 @@ _UFUNCS: dict[str, Callable[..., Expr]] = {
 def _reduction(op: str) -> Callable[..., Expr]:
     def call(a: Any, axis: int | None = None) -> Expr:
         a = as_expr(a)
-        rows = a.reshape(-1) if axis is None else np.moveaxis(a, axis, 0)
-        return reduce(_primitive(op), rows)
+        rows = a.reshape(-1) if axis is None else _moving(np.moveaxis, a, axis, 0)
+        return as_expr(reduce(_primitive(op), rows))
 
     return call
 
 
 def _variance(a: Any, axis: int | None = None, *, ddof: int = 0) -> Expr:
-    a = as_expr(a)
-    count = a.size if axis is None else a.shape[axis]
-    return ((a - a.mean(axis, keepdims=True)) ** 2).sum(axis) / (count - ddof)
+    x = as_expr(a)
+    count = x.size if axis is None else x.shape[axis]
+    return ((x - x.mean(axis, keepdims=True)) ** 2).sum(axis) / (count - ddof)
 
 
 def _clip(a: Any, low: Any, high: Any) -> Expr:
