@@ -1,0 +1,105 @@
+"""An observation's total log likelihood, in as little arithmetic as its structure allows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly._types import Floats
+from credibly.distributions import Normal
+from credibly.expr import Expr, constant, ops
+from credibly.expr.affine import affine
+from credibly.expr.graph import ZERO
+from credibly.expr.structure import broadcast, matvec, total
+from credibly.expr.traversal import ordered
+from credibly.model.definition import Observation, layout
+from credibly.model.rows import distinct_rows
+
+# Past this many coefficients, the triangular factor is rarely much smaller than the data.
+_MAX_COEFFICIENTS = 300
+# Residuals within this many units in the last place of the data are rounding, not spread.
+_ROUNDING_ULPS = 2
+
+
+def total_log_likelihood(seen: Observation) -> Expr:
+    if not seen.data.size:
+        return ZERO
+    if type(seen.distribution) is Normal and seen.data.size > 1:
+        reduced = _normal(seen)
+        if reduced is not None:
+            return reduced
+    terms = seen.log_likelihood
+    rows = distinct_rows([terms], terms.size) if terms.size > 1 else None
+    return total(terms) if rows is None else total(rows.expressions[0], rows.counts)
+
+
+def _normal(seen: Observation) -> Expr | None:
+    """Reduce normal data to sufficient statistics."""
+    mu, sigma = (
+        x.reshape(()) if x.size == 1 else broadcast(x, seen.data.shape)
+        for x in (seen.distribution.parameters[name] for name in ("mu", "sigma"))
+    )
+    data = seen.data.ravel()
+    if sigma.size == 1 and mu.size > 1 and (squares := _regression(mu, data)) is not None:
+        return _from_squares(constant(data.size), squares, sigma)
+    rows = distinct_rows([mu, sigma], data.size)
+    if rows is None:
+        return None
+    mu, sigma = rows.expressions
+    # Each group is measured from one of its own values, so a large offset costs no digits.
+    anchor = np.empty(len(rows.counts))
+    anchor[rows.group] = data
+    near = data - anchor[rows.group]
+    shift = np.bincount(rows.group, near) / rows.counts
+    within = np.bincount(rows.group, (near - shift[rows.group]) ** 2)
+    gap = (mu - constant(anchor)) - constant(shift)
+    counts = constant(rows.counts)
+    return total(_from_squares(counts, constant(within) + counts * (gap * gap), sigma))
+
+
+def _from_squares(count: Expr, squares: Expr, sigma: Expr) -> Expr:
+    peak = Normal(0, sigma).log_density(ZERO, in_support=True)
+    precision = 1 / sigma
+    return count * peak - 0.5 * (squares * precision * precision)
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    """The sum of squares at b is ``residual + |factor @ (b - best) - leftover|**2``."""
+
+    best: Floats
+    factor: Floats
+    leftover: Floats
+    residual: float
+
+
+def least_squares(design: Floats, data: Floats) -> LeastSquares:
+    """Reduce a regression by QR, which does not square the design's condition number."""
+    width = design.shape[1]
+    factor = np.linalg.qr(np.column_stack([design, data]), mode="r")[:width]
+    norms = np.sqrt((factor[:, :width] ** 2).sum(axis=0))
+    norms[norms == 0] = 1.0
+    best = np.linalg.lstsq(factor[:, :width] / norms, factor[:, width])[0] / norms
+    # A second pass on the residuals recovers the digits that an offset took from the first.
+    factor = np.linalg.qr(np.column_stack([design, data - design @ best]), mode="r")
+    residual = float((factor[width:, width] ** 2).sum())
+    if residual <= ((_ROUNDING_ULPS * np.spacing(data)) ** 2).sum():
+        residual = 0.0
+    return LeastSquares(best, factor[:width, :width], factor[:width, width], residual)
+
+
+def _regression(mu: Expr, data: Floats) -> Expr | None:
+    """The sum of squared residuals, if ``mu`` is linear in a few parameters."""
+    nodes = ordered([mu])
+    indexed = any(node.op in ("take", "cumsum") and node.size == mu.size for node in nodes)
+    width = sum(node.size for node in nodes if node.op == "input")
+    if indexed or mu.op == "input" or not 0 < width <= _MAX_COEFFICIENTS:
+        return None
+    form = affine(mu)
+    if form is None:
+        return None
+    fit = least_squares(form.matrix, data - form.offset)
+    gaps = constant(-fit.leftover)
+    for node, columns in layout(form.inputs).items():
+        away = node.reshape(-1) - constant(fit.best[columns])
+        gaps = ops.add(gaps, matvec(fit.factor[:, columns], False, away))
+    return constant(fit.residual) + total(gaps * gaps)

@@ -1,0 +1,140 @@
+"""A model as engines see it: a log density on unconstrained coordinates."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from credibly._types import Floats
+from credibly.backends.choice import Function
+from credibly.backends.native import NativeDensity
+from credibly.distributions import GaussianRandomWalk, Normal
+from credibly.expr import Expr, variable
+from credibly.expr.derivatives import gradient
+from credibly.expr.graph import ZERO
+from credibly.expr.program import schedule
+from credibly.expr.traversal import substitute
+from credibly.model.definition import Definition, Parameter, layout
+from credibly.model.likelihood import total_log_likelihood
+from credibly.model.limits import limits
+from credibly.model.transforms import Bounded, NonCentred, Ordered, Simplex, Transform
+
+
+class Density:
+    """A scalar function of the coordinates, on arrays with a position in each column."""
+
+    def __init__(self, coordinates: list[Expr], expression: Expr) -> None:
+        self._coordinates = coordinates
+        self._expression = expression
+        self._value = Function(schedule(coordinates, [expression]))
+        self.cost = self._value.cost
+
+    @cached_property
+    def _with_gradient(self) -> Function:
+        outputs = [self._expression, *gradient(self._expression, self._coordinates)]
+        return Function(schedule(self._coordinates, outputs))
+
+    def __call__(self, positions: Floats) -> Floats:
+        """The log density, with -inf wherever it is undefined."""
+        return _defined(self._value(positions)[0][0])
+
+    def with_gradient(self, positions: Floats) -> tuple[Floats, Floats]:
+        value, *slopes = self._with_gradient(positions)
+        return _defined(value[0]), np.concatenate(slopes)
+
+    def native(self) -> NativeDensity:
+        from credibly.backends.llvm import compile_density
+
+        return compile_density(self._with_gradient.program)
+
+
+def _defined(values: Floats) -> Floats:
+    values[~(values < np.inf)] = -np.inf
+    return values
+
+
+def hierarchical(parameter: Parameter) -> bool:
+    """Whether the parameter is normal with an unknown scale, and so can be non-centred."""
+    prior = parameter.prior
+    normal = type(prior) in (Normal, GaussianRandomWalk)
+    return normal and not parameter.ordered and not prior.parameters["sigma"].is_constant
+
+
+class Target:
+    """The posterior over *positions*, which are points mapped to the whole real line.
+
+    Parameters
+    ----------
+    definition : Definition
+    centred : collection of str
+        Hierarchical parameters to leave as written. The others are non-centred.
+    """
+
+    def __init__(self, definition: Definition, centred: Collection[str] = ()) -> None:
+        self.definition = definition
+        self.centred = frozenset(centred)
+        bounds = limits(definition)
+        self.transforms = {
+            p.node: self._transform(p, bounds[p.node]) for p in definition.parameters
+        }
+        self.coordinates = [
+            variable(p.name, self.transforms[p.node].free_shape(p.node.shape))
+            for p in definition.parameters
+        ]
+        self.rows = dict(zip(definition.nodes, layout(self.coordinates).values(), strict=True))
+        self.dimension = sum(free.size for free in self.coordinates)
+
+        self._values: dict[Expr, Expr] = {}
+        self._log_jacobian = prior = ZERO
+        for parameter, free in zip(definition.parameters, self.coordinates, strict=True):
+            transform = self.transforms[parameter.node]
+            value, log_jacobian = transform.constrain(free)
+            self._values[parameter.node] = substitute([value], self._values)[0]
+            self._log_jacobian += log_jacobian
+            if isinstance(transform, NonCentred):
+                prior += Normal(0, 1).log_density(free, in_support=True).sum()
+            else:
+                prior += parameter.log_prior + log_jacobian
+        terms = [total_log_likelihood(seen) for seen in definition.observations.values()]
+        self._log_posterior = sum([*terms, *(f.sum() for f in definition.factors.values())], prior)
+        self.density = self._density(self._log_posterior)
+
+    def _transform(self, parameter: Parameter, bounds: Bounded) -> Transform:
+        prior = parameter.prior
+        unbounded = bounds.lower is None and bounds.upper is None
+        if hierarchical(parameter) and unbounded and parameter.name not in self.centred:
+            walk = isinstance(prior, GaussianRandomWalk)
+            return NonCentred(prior.parameters.get("mu", ZERO), prior.parameters["sigma"], walk)
+        if prior.support.kind == "simplex":
+            return Simplex()
+        if parameter.ordered and parameter.node.size > 1:
+            return Ordered(bounds)
+        return Transform() if unbounded else bounds
+
+    def _density(self, expression: Expr) -> Density:
+        return Density(self.coordinates, substitute([expression], self._values)[0])
+
+    def without_jacobian(self) -> Density:
+        """The log density of the point, not of the position. Its peak is the usual mode."""
+        return self._density(self._log_posterior - self._log_jacobian)
+
+    @cached_property
+    def _constrain(self) -> Function:
+        return Function(schedule(self.coordinates, list(self._values.values())))
+
+    @cached_property
+    def _unconstrain(self) -> Function:
+        free = [transform.unconstrain(node) for node, transform in self.transforms.items()]
+        return Function(schedule(self.definition.nodes, free))
+
+    def constrain(self, positions: Floats) -> Floats:
+        """The point at each position."""
+        return np.concatenate(self._constrain.with_numpy(positions))
+
+    def unconstrain(self, points: Floats) -> Floats:
+        """The position of each point; NaN or infinite off the support."""
+        return np.concatenate(self._unconstrain.with_numpy(points))
+
+    def owner(self, coordinate: int) -> Parameter:
+        """The parameter that a coordinate belongs to."""
+        return next(p for p in self.definition.parameters if coordinate < self.rows[p.node].stop)

@@ -1,0 +1,100 @@
+"""Maps from unconstrained coordinates to a parameter's own scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from credibly._types import Shape
+from credibly.expr import Expr, constant, ops
+from credibly.expr.graph import ZERO
+from credibly.expr.structure import broadcast, cumsum, join
+
+
+class Transform:
+    """The identity, and the interface of the other maps."""
+
+    def free_shape(self, shape: Shape) -> Shape:
+        return shape
+
+    def constrain(self, free: Expr) -> tuple[Expr, Expr]:
+        """The parameter, and the log of the map's Jacobian determinant."""
+        return free, ZERO
+
+    def unconstrain(self, value: Expr) -> Expr:
+        return value
+
+
+@dataclass(frozen=True, eq=False)
+class Bounded(Transform):
+    """An increasing map onto a half-line (exponential) or an interval (logistic)."""
+
+    lower: Expr | None
+    upper: Expr | None
+
+    def constrain(self, free: Expr) -> tuple[Expr, Expr]:
+        if self.lower is not None and self.upper is not None:
+            width = self.upper - self.lower
+            slope = ops.log(width) - ops.softplus(free) - ops.softplus(-free)
+            return self.lower + width * ops.expit(free), slope.sum()
+        if self.lower is not None:
+            return self.lower + ops.exp(free), free.sum()
+        if self.upper is not None:
+            return self.upper - ops.exp(-free), -free.sum()
+        return free, ZERO
+
+    def unconstrain(self, value: Expr) -> Expr:
+        above = ZERO if self.lower is None else ops.log(value - self.lower)
+        below = ZERO if self.upper is None else ops.log(self.upper - value)
+        return value if self.lower is None and self.upper is None else above - below
+
+
+@dataclass(frozen=True, eq=False)
+class Ordered(Transform):
+    """A first value and the logs of the gaps that follow, then any limits."""
+
+    limits: Bounded
+
+    def constrain(self, free: Expr) -> tuple[Expr, Expr]:
+        rising = cumsum(join(np.concatenate, [free[:1], ops.exp(free[1:])]))
+        value, log_jacobian = self.limits.constrain(rising)
+        return value, log_jacobian + free[1:].sum()
+
+    def unconstrain(self, value: Expr) -> Expr:
+        rising = self.limits.unconstrain(value)
+        return join(np.concatenate, [rising[:1], ops.log(rising[1:] - rising[:-1])])
+
+
+class Simplex(Transform):
+    """The log of each share over the last share."""
+
+    def free_shape(self, shape: Shape) -> Shape:
+        return (*shape[:-1], shape[-1] - 1)
+
+    def constrain(self, free: Expr) -> tuple[Expr, Expr]:
+        ratios = join(np.concatenate, [free, constant(np.zeros((*free.shape[:-1], 1)))], axis=-1)
+        log_shares = ratios - ops.log(ops.exp(ratios).sum(-1, keepdims=True))
+        return ops.exp(log_shares), log_shares.sum()
+
+    def unconstrain(self, value: Expr) -> Expr:
+        return ops.log(value[..., :-1] / value[..., -1:])
+
+
+@dataclass(frozen=True, eq=False)
+class NonCentred(Transform):
+    """Standard normal coordinates, whose spread does not shrink with ``scale``."""
+
+    location: Expr
+    scale: Expr
+    walk: bool = False
+    """Whether the coordinates are the steps of a random walk."""
+
+    def constrain(self, free: Expr) -> tuple[Expr, Expr]:
+        steps = self.scale * free
+        value = steps.cumsum(-1) if self.walk else self.location + steps
+        return value, broadcast(ops.log(self.scale), free.shape).sum()
+
+    def unconstrain(self, value: Expr) -> Expr:
+        if not self.walk:
+            return (value - self.location) / self.scale
+        steps = [value[..., :1], value[..., 1:] - value[..., :-1]]
+        return join(np.concatenate, steps, axis=-1) / self.scale

@@ -1,0 +1,86 @@
+"""Telling when a mean or sd does not exist, although a finite sum gives a number for it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from credibly._types import Bools, Floats
+from credibly.expr import Expr
+from credibly.expr.ranges import value_range
+from credibly.expr.traversal import ordered
+from credibly.posterior.cloud import Cloud
+from credibly.posterior.pareto import RELIABLE_K, tail_index
+
+FAR_TAIL = 1e-5
+"""The probability that counts as the far tail."""
+DOMINANT_SHARE = 0.12
+"""The far tail's share of a moment above which the moment is withheld. It holds 3% of the
+variance of Student-t with 3 degrees of freedom, and half of what a grid sees with 2."""
+
+# A heavy tail shows as one point with this many times the average share of a moment.
+_SUSPECT_MULTIPLE = 50
+# With fewer draws' worth than this behind it, one point's share of a moment matters.
+_SUSPECT_SHARE = 0.01
+# Poles that less probability than this lies beyond are too far out to matter.
+_NEGLIGIBLE = 1e-9
+_ZOOMS, _ZOOM_POINTS = 4, 64
+_BLOWN_UP = 1e3
+_MOST_POLES = 200
+
+
+def tail_dominated(sizes: Floats, weights: Floats) -> Bools:
+    """For each row of absolute or squared deviations, whether its tail dominates its mean."""
+    terms = sizes * weights
+    totals = terms.sum(axis=1)
+    heavy = terms.max(axis=1) > max(_SUSPECT_SHARE, _SUSPECT_MULTIPLE / len(weights)) * totals
+    for row in np.flatnonzero(heavy):
+        heavy[row] = tail_index(terms[row]) > RELIABLE_K
+    # Only points this far out can hold a dominant share in so little probability.
+    far = sizes > (0.1 * DOMINANT_SHARE / FAR_TAIL) * totals[:, None]
+    for row in np.flatnonzero(far.any(axis=1) & ~heavy):
+        outward = np.flatnonzero(far[row])[np.argsort(-sizes[row, far[row]])]
+        beyond = outward[np.cumsum(weights[outward]) <= FAR_TAIL]
+        rare = weights[far[row]].sum() < _SUSPECT_SHARE
+        heavy[row] = rare and terms[row, beyond].sum() > DOMINANT_SHARE * totals[row]
+    return np.asarray(heavy)
+
+
+def denominators(expression: Expr) -> list[Expr]:
+    """What ``expression`` divides by that could change sign."""
+    found = []
+    for node in ordered([expression]):
+        if node.op == "div" and not node.args[1].is_constant:
+            low, high = value_range(node.args[1])
+            if low < 0 < high:
+                found.append(node.args[1])
+    return found
+
+
+def has_pole(
+    expression: Expr,
+    condition: Expr | None,
+    cloud: Cloud,
+    evaluate: Callable[[Expr, Floats], Floats],
+    spread: Floats,
+) -> Bools:
+    """For each element, whether it is unbounded where a denominator passes through zero."""
+
+    def rows(e: Expr, points: Floats) -> Floats:
+        return evaluate(e, points).reshape(points.shape[1], -1).T
+
+    found = np.zeros(expression.size, bool)
+    for denominator in denominators(expression):
+        signs = rows(denominator, cloud.points) > 0
+        crossing = np.minimum(signs @ cloud.weights, ~signs @ cloud.weights) > _NEGLIGIBLE
+        for element in np.flatnonzero(crossing)[:_MOST_POLES]:
+            sides = [np.argmax(cloud.weights * side) for side in (signs[element], ~signs[element])]
+            ends = far = cloud.points[:, sides]
+            for _ in range(_ZOOMS):
+                line = np.linspace(ends[:, 0], ends[:, 1], _ZOOM_POINTS, axis=1)
+                change = max(int(np.argmin(rows(denominator, line)[element] > 0)), 1)
+                ends = line[:, change - 1 : change + 1]
+            allowed = True if condition is None else rows(condition, ends) != 0
+            with np.errstate(invalid="ignore"):
+                jump = np.abs(rows(expression, ends) - rows(expression, far))
+            found |= ((jump > _BLOWN_UP * spread[:, None]) & allowed).any(axis=1)
+    return found
