@@ -12,6 +12,8 @@ from credibly.expr import structure
 from credibly.expr.graph import LITERALS, ONE, ZERO, Expr, constant
 from credibly.expr.primitives import ELEMENTWISE
 
+_LOG_EPSILON = -37.0  # below this, 1 - exp(-exp(x)) is exp(x) to rounding error
+
 
 def apply(op: str, *args: Expr) -> Expr:
     """The primitive ``op`` on ``args``, broadcast together, with no rewriting."""
@@ -115,18 +117,39 @@ def log(a: Expr) -> Expr:
         return -softplus(-a.args[0])
     if a.op == "sub" and a.args[0] is ONE:
         return log1p(-a.args[1])
+    if a.op == "neg" and a.args[0].op == "expm1" and (hazard := _log_hazard(a.args[0])) is not None:
+        return where(hazard < _LOG_EPSILON, hazard, apply("log", a))
     if a.op == "take" and a.size > a.args[0].size:
         return structure.take(log(a.args[0]), a.attr, a.shape)
     return apply("log", a)
 
 
+def _log_hazard(a: Expr) -> Expr | None:
+    """x, if the argument of ``a`` is -exp(x), as in the complementary log-log link."""
+    inner = a.args[0]
+    return inner.args[0].args[0] if inner.op == "neg" and inner.args[0].op == "exp" else None
+
+
+def _log_complement(p: Expr) -> Expr:
+    """log(1 - p)."""
+    if p.op == "expit":
+        return -softplus(p.args[0])
+    if p.op == "exp" and p.args[0].op == "log_ndtr":
+        return apply("log_ndtr", -p.args[0].args[0])
+    if p.op == "exp":
+        return log(-apply("expm1", p.args[0]))
+    if p.op == "sub" and p.args[0] is ONE:
+        return log(p.args[1])
+    if p.op == "take" and p.size > p.args[0].size:
+        return structure.take(_log_complement(p.args[0]), p.attr, p.shape)
+    return apply("log1p", -p)
+
+
 def log1p(a: Expr) -> Expr:
     if a.op == "exp":
         return softplus(a.args[0])
-    if a.op == "neg" and a.args[0].op == "expit":
-        return -softplus(a.args[0].args[0])
-    if a.op == "neg" and a.args[0].op == "exp":
-        return log(-apply("expm1", a.args[0].args[0]))
+    if a.op == "neg":
+        return _log_complement(a.args[0])
     if a.op == "expm1":
         return a.args[0]
     return apply("log1p", a)
@@ -146,7 +169,7 @@ def gammaln(a: Expr) -> Expr:
 
 
 def logaddexp(a: Expr, b: Expr) -> Expr:
-    high, low = apply("maximum", a, b), apply("minimum", a, b)
+    high, low = apply("maximum", a, b), apply("minimum", b, a)  # a tie gives one to each
     # The floor keeps -inf minus -inf, which is NaN, out of the sum of two zeros.
     floored = apply("maximum", high, constant(np.finfo(np.float64).min))
     return high + softplus(low - floored)

@@ -16,6 +16,24 @@ _INCREASING = frozenset(
     | {"maximum", "minimum", "log_ndtr"}
 )
 _UNIT = frozenset({"lt", "le", "eq", "betainc", "gammainc", "gammaincc"})
+_KEEPS_FINITE = frozenset(
+    {"input", "literal", "add", "sub", "neg", "mul", "abs", "softplus", "expit", "log_ndtr"}
+    | {"reshape", "fill", "sum", "take", "scatter", "cumsum", "floor"}
+)
+
+
+def is_finite(expression: Expr) -> bool:
+    """Whether finite inputs are sure to give finite values, short of overflow in a product."""
+    return all(
+        np.isfinite(node.attr).all() if node.op == "const" else _keeps_finite(node)
+        for node in ordered([expression])
+    )
+
+
+def _keeps_finite(node: Expr) -> bool:
+    if node.op == "matvec":
+        return bool(np.isfinite(node.attr[0]).all())
+    return node.op in _KEEPS_FINITE
 
 
 def value_range(expression: Expr) -> Range:
@@ -27,6 +45,8 @@ def value_range(expression: Expr) -> Range:
     >>> value_range(1 + np.exp(variable("x")))
     (1.0, inf)
     """
+    if expression.op == "input":
+        return expression.attr.low, expression.attr.high
     ranges: dict[Expr, Range] = {}
     with np.errstate(all="ignore"):
         for node in ordered([expression]):
