@@ -123,6 +123,14 @@ def test_graph_built_in_a_long_loop(run_density):
     assert compile_density(program).scratch_size < 2 * program.dimension
 
 
+def test_code_too_long_to_optimise_agrees(run_density, monkeypatch, processor):
+    monkeypatch.setattr(machine, "_MOST_LINES_OPTIMISED", 0)
+    machine._compile.cache_clear()
+    for seed in range(4):
+        assert_agree(random_program(seed, [9, 33]), run_density)
+    machine._compile.cache_clear()
+
+
 def test_likelihood_and_gradient_share_one_loop():
     mu, scale = variable("mu"), variable("scale")
     z = (np.arange(100.0) - mu) / ops.exp(scale)

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar
 
 from credibly.backends.llvm import elementwise, vectors
 from credibly.backends.llvm.binding import Request
@@ -17,7 +18,8 @@ ENTRY = "evaluate"
 _MOST_IN_LINE = 16
 
 
-class Cursor(NamedTuple):
+@dataclass(frozen=True)
+class Cursor:
     """Where a loop has got to. ``mask`` marks the lanes in use, if some may not be."""
 
     index: Value

@@ -80,13 +80,16 @@ class CompiledBatch:
         source = (points.ctypes.data, *[s // points.itemsize for s in points.strides], dimension)
         target = (results.ctypes.data, count, data.address)
 
+        tasks = range(0, count, self._task)
+        threads = max(1, min(len(tasks), _cores(), _MOST_SCRATCH // data.scratch_size))
+        spare = [np.empty(data.scratch_size) for _ in range(threads)]
+
         def run(first: int) -> None:
-            scratch = np.empty(data.scratch_size)
+            scratch = spare.pop()
             stop = min(first + self._task, count)
             self._function(*source, first, stop, *target, scratch.ctypes.data)
+            spare.append(scratch)
 
-        tasks = range(0, count, self._task)
-        threads = min(len(tasks), _cores(), _MOST_SCRATCH // data.scratch_size)
         if threads > 1:
             with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(run, tasks))

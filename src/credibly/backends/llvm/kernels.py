@@ -9,7 +9,7 @@ from credibly.backends.llvm.elementary import multiply_add
 from credibly.backends.llvm.ir import DOUBLE, INTEGER, Type, Value, Variable
 
 # Independent sums in a matrix product: enough to keep up with the cache, whose loads are the limit.
-_SUMS = 4
+SUMS = 4
 
 
 def _chunk(source: Value, index: Value, size: Value, width: int) -> Value:
@@ -24,9 +24,9 @@ def matvec(
     width: int, result: Value, matrix: Value, source: Value, rows: Value, columns: Value
 ) -> None:
     code, stride = result.code, _column_stride(rows, width)
-    with code.loop(0, rows, _SUMS * width) as row:
+    with code.loop(0, rows, SUMS * width) as row:
         # Past the end, a block repeats the last vector of rows.
-        starts = [(row + i * width).intrinsic("smin", stride - width) for i in range(_SUMS)]
+        starts = [(row + i * width).intrinsic("smin", stride - width) for i in range(SUMS)]
         sums = [Variable(vectors.zeros(code, width)) for _ in starts]
         with code.loop(0, columns) as column:
             factor = source.at(column).load(DOUBLE).spread(width)
@@ -41,8 +41,8 @@ def transposed_matvec(
     width: int, result: Value, matrix: Value, source: Value, rows: Value, columns: Value
 ) -> None:
     code, stride = result.code, _column_stride(rows, width)
-    with code.loop(0, columns, _SUMS) as first:
-        block = [(first + i).intrinsic("smin", columns - 1) for i in range(_SUMS)]
+    with code.loop(0, columns, SUMS) as first:
+        block = [(first + i).intrinsic("smin", columns - 1) for i in range(SUMS)]
         sums = [Variable(vectors.zeros(code, width)) for _ in block]
         with code.loop(0, rows, width) as row:
             factors = _chunk(source, row, rows, width)
@@ -82,8 +82,8 @@ def scatter(
 ) -> None:
     """Add ``source`` into ``result``, in whichever of three ways suits the index.
 
-    ``start`` is not negative if the index is a range. ``groups`` is not zero if they are long enough
-    to sum a vector at a time: group g is then ``order[edges[g]:edges[g + 1]]``.
+    ``start`` is not negative if the index is a range. ``groups`` is not zero if they are long
+    enough to sum a vector at a time: group g is then ``order[edges[g]:edges[g + 1]]``.
     """
     code = result.code
     with code.loop(0, (start >= 0).select(count, 0), width) as i:

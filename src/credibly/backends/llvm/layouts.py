@@ -46,7 +46,7 @@ class AcrossElements(Emitter):
         out_of_line(name, kernel, result, *args)
 
     def write_stream(self, node: Node, cursor: Cursor) -> Value:
-        index, mask = cursor
+        index, mask = cursor.index, cursor.mask
         assert mask
         if node.op == "const":
             return self.array("numbers", node).at(index).load(self.vector)
@@ -125,12 +125,23 @@ class AcrossPoints(Emitter):
         source = node.args[0]
         if node.op == "take":
             return self.address(source, self._place(node, cursor)).load(self.vector)
-        columns, total = self.size(source), Variable(vectors.zeros(self.code, self.width))
-        with self.code.loop(0, columns) as column:
-            entry = self._entry(node, cursor.index, column, columns)
+        return self._row_product(node, cursor.index)
+
+    def _row_product(self, node: Node, row: Value) -> Value:
+        source, columns = node.args[0], self.size(node.args[0])
+        sums = [Variable(vectors.zeros(self.code, self.width)) for _ in range(kernels.SUMS)]
+
+        def add_term(total: Variable, column: Value) -> None:
             factor = self.address(source, column).load(self.vector)
-            total.set(multiply_add(entry, factor, total.get()))
-        return total.get()
+            total.set(multiply_add(self._entry(node, row, column, columns), factor, total.get()))
+
+        in_blocks = columns / len(sums) * len(sums)
+        with self.code.loop(0, in_blocks, len(sums)) as column:
+            for i, total in enumerate(sums):
+                add_term(total, column + i)
+        with self.code.loop(in_blocks, columns) as column:
+            add_term(sums[0], column)
+        return sum((total.get() for total in sums[1:]), sums[0].get())
 
     def write_sink(self, node: Node, value: Value, cursor: Cursor | None) -> None:
         if not (node.target and cursor):

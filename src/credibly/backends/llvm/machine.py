@@ -13,7 +13,7 @@ from credibly.backends.llvm.nodes import Structure
 _CACHED_STRUCTURES = 128
 # LLVM's register allocator and scheduler take more than linear time. Past this many lines of IR,
 # the seconds that they need outweigh what they gain.
-_MOST_LINES_OPTIMISED = 30_000
+_MOST_LINES_OPTIMISED = 20_000
 _LOCK = threading.Lock()
 
 
@@ -43,7 +43,10 @@ def host() -> Processor:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    features = llvm.get_host_cpu_features().flatten()
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot list them on every system, and the name then implies them
+        features = ""
     return Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
 
