@@ -37,7 +37,7 @@ def affine(expression: Expr) -> Affine | None:
            [2.]])
     """
     nodes = ordered([expression])
-    if not all(map(_is_linear, nodes)):
+    if not all(map(is_linear, nodes)):
         return None
     inputs = tuple(node for node in nodes if node.op == "input")
     width = sum(node.size for node in inputs)
@@ -56,7 +56,11 @@ def affine(expression: Expr) -> Affine | None:
     return Affine(inputs, result[:, :-1], result[:, -1]) if np.isfinite(result).all() else None
 
 
-def _is_linear(node: Expr) -> bool:
+def is_affine(expression: Expr) -> bool:
+    return all(map(is_linear, ordered([expression])))
+
+
+def is_linear(node: Expr) -> bool:
     if node.op == "mul":
         return node.args[0].is_constant or node.args[1].is_constant
     return node.args[1].is_constant if node.op == "div" else node.op in _LINEAR
