@@ -46,6 +46,14 @@ def uniforms(dimension: int, level: int, rng: "np.random.Generator") -> Floats:
     return folded
 
 
+def normals(dimension: int, level: int, rng: "np.random.Generator") -> Floats:
+    """``uniforms``, mapped to the standard normal."""
+    from scipy.special import ndtri
+
+    points = uniforms(dimension, level, rng)
+    return np.asarray(ndtri(points, out=points))
+
+
 def _lattice(dimension: int, level: int) -> Floats:
     prime = _PRIMES[level][0]
     return _generator(dimension, level)[:, None] * np.arange(prime) % prime / prime

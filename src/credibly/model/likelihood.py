@@ -1,13 +1,14 @@
 """An observation's total log likelihood, in as little arithmetic as its structure allows."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from credibly._types import Floats
 from credibly.distributions import Normal
 from credibly.expr import Expr, constant, ops
-from credibly.expr.affine import affine
+from credibly.expr.affine import Affine, affine
 from credibly.expr.graph import ZERO
 from credibly.expr.structure import broadcast, matvec, total
 from credibly.expr.traversal import ordered
@@ -39,8 +40,8 @@ def _normal(seen: Observation) -> Expr | None:
         for x in (seen.distribution.parameters[name] for name in ("mu", "sigma"))
     )
     data = seen.data.ravel()
-    if sigma.size == 1 and mu.size > 1 and (squares := _regression(mu, data)) is not None:
-        return _from_squares(constant(data.size), squares, sigma)
+    if sigma.size == 1 and (regression := linear_fit(seen, seen.distribution.parameters["mu"])):
+        return _from_squares(constant(data.size), _squares(*regression), sigma)
     rows = distinct_rows([mu, sigma], data.size)
     if rows is None:
         return None
@@ -87,17 +88,35 @@ def least_squares(design: Floats, data: Floats) -> LeastSquares:
     return LeastSquares(best, factor[:width, :width], factor[:width, width], residual)
 
 
-def _regression(mu: Expr, data: Floats) -> Expr | None:
-    """The sum of squared residuals, if ``mu`` is linear in a few parameters."""
-    nodes = ordered([mu])
-    indexed = any(node.op in ("take", "cumsum") and node.size == mu.size for node in nodes)
-    width = sum(node.size for node in nodes if node.op == "input")
-    if indexed or mu.op == "input" or not 0 < width <= _MAX_COEFFICIENTS:
+_FITS: WeakKeyDictionary[Observation, tuple[Expr, tuple[Affine, LeastSquares]]] = (
+    WeakKeyDictionary()
+)
+
+
+def linear_fit(seen: Observation, location: Expr) -> tuple[Affine, LeastSquares] | None:
+    """The least-squares fit of ``location`` to the data, if it is linear in a few parameters.
+
+    The likelihood and the search for a start both need it, so it is kept while ``seen`` lives.
+    """
+    kept = _FITS.get(seen)
+    if kept is not None and kept[0] is location:
+        return kept[1]
+    if location.size == 1 or location.op == "input":
         return None
-    form = affine(mu)
+    nodes = ordered([location])
+    indexed = any(node.op in ("take", "cumsum") and node.size == location.size for node in nodes)
+    width = sum(node.size for node in nodes if node.op == "input")
+    if indexed or not 0 < width <= _MAX_COEFFICIENTS:
+        return None
+    form = affine(broadcast(location, seen.data.shape))
     if form is None:
         return None
-    fit = least_squares(form.matrix, data - form.offset)
+    _FITS[seen] = location, (form, least_squares(form.matrix, seen.data.ravel() - form.offset))
+    return _FITS[seen][1]
+
+
+def _squares(form: Affine, fit: LeastSquares) -> Expr:
+    """The sum of squared residuals."""
     gaps = constant(-fit.leftover)
     for node, columns in layout(form.inputs).items():
         away = node.reshape(-1) - constant(fit.best[columns])

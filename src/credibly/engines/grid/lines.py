@@ -1,0 +1,197 @@
+"""Probabilities and quantiles on a lattice, by integrating along its lines.
+
+Summing the nodes on one side of a threshold converges slowly, since an indicator is not smooth.
+Instead, find where each line crosses the threshold and integrate the density up to there, both by
+interpolation on six nodes. The result is smooth from line to line, where the trapezoid rule excels.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from credibly._types import Bools, Floats
+from credibly.engines.grid.lattice import Lattice, alternating
+from credibly.posterior.cloud_law import CloudLaw
+from credibly.posterior.law import Figure, Law
+from credibly.posterior.moments import DOMINANT_SHARE
+
+_STENCIL = np.arange(-2, 4)
+_POWERS = np.arange(6)
+_TO_POLYNOMIAL = np.linalg.inv(np.vander(_STENCIL, increasing=True)).T
+_TO_SLOPE = np.column_stack([_TO_POLYNOMIAL[:, 1:] * _POWERS[1:], np.zeros(6)])
+_TO_INTEGRAL = _TO_POLYNOMIAL / (_POWERS + 1)
+_CELL = _TO_INTEGRAL.sum(axis=1)
+# Errors are those of interpolating on four nodes, which the six beat: third, fourth and fifth
+# differences, times the constants of that rule.
+_DIFFERENCES = np.array(
+    [[0, -1, 3, -3, 1, 0], [1, -4, 6, -4, 1, 0], [0, 1, -4, 6, -4, 1], [-1, 5, -10, 10, -5, 1]],
+    float,
+).T
+_DENSITY_ERROR = np.array([11 / 720, 0.005, 0.005, 0.005])
+_CROSSING_ERROR = np.array([0, 0.012, 0.012, 0.006])
+_NEGLIGIBLE_LINE = 1e-14
+_ITERATIONS = 60
+# Newton's method stops at a step this small, in spreads. About its square is left, and is stated.
+_SMALL_STEP = 0.015
+_ELEMENTS = 4_000_000  # compared at once
+
+
+class NodeLaw(CloudLaw):
+    """Moments by the trapezoid rule."""
+
+    def __init__(self, values: Floats, lattice: Lattice, name: str) -> None:
+        super().__init__(values, lattice.cloud, name)
+        self._lattice = lattice
+
+    def _dominated(self, sizes: Floats) -> Bools:
+        terms = sizes * self.cloud.weights
+        return np.asarray(terms @ self._lattice.far_tail > DOMINANT_SHARE * terms.sum(axis=1))
+
+
+class LineLaw(Law):
+    """The law of a smooth scalar quantity, from its ``values`` at a lattice's nodes.
+
+    ``doubt`` is probability that is unaccounted for, and is added to every error.
+    """
+
+    @np.errstate(all="ignore")
+    def __init__(self, lattice: Lattice, values: Floats, moments: Law, doubt: float) -> None:
+        self._moments = moments
+        weights = lattice.weights
+        values = values.reshape(weights.shape)
+        axis = _steepest_axis(values, weights)
+        length = weights.shape[axis]
+        across = weights.shape[:axis] + weights.shape[axis + 1 :]
+        weights, values = (
+            np.swapaxes(x[..., None], axis, -1).reshape(-1, length) for x in (weights, values)
+        )
+        self._totals = weights.sum(axis=1)
+        kept = self._totals > _NEGLIGIBLE_LINE
+        self._totals, weights, values = self._totals[kept], weights[kept], values[kept]
+        self._signs = alternating(across)[:, kept].T if across else np.zeros((1, 0))
+        self._weights, self._values = weights, values
+        # Padded so that cell j, from node j to node j + 1, has its stencil at columns j to j + 5.
+        self._padded = np.zeros((2, len(weights), length + 4))
+        self._padded[:, :, 2:-2] = weights, values
+        self._padded[1, :, :2], self._padded[1, :, -2:] = values[:, :1], values[:, -1:]
+        self._before = weights.cumsum(axis=1)
+        # Where a line turns, it can cross a threshold and come back between two nodes.
+        rising = values[:, 1:] > values[:, :-1]
+        self.turning = float(weights[:, 1:-1][rising[:, 1:] != rising[:, :-1]].sum())
+        self._doubt = doubt + lattice.beyond + self.turning + 1e-13
+
+    def mean(self) -> Figure:
+        return self._moments.mean()
+
+    def std(self) -> Floats:
+        return self._moments.std()
+
+    @cached_property
+    def _rough(self) -> tuple[Floats, Floats]:
+        """The CDF of the nodes themselves."""
+        heavy = self._weights > 1e-4 * self._doubt
+        values, weights = self._values[heavy], self._weights[heavy]
+        order = np.argsort(values)
+        values, levels = values[order], weights[order].cumsum()
+        # Nodes that share a value stand at the middle of their joint weight.
+        last = np.append(values[1:] != values[:-1], True)
+        levels = levels[last]
+        return (levels + np.append(0.0, levels[:-1])) / 2, values[last]
+
+    @cached_property
+    def spread(self) -> Floats:
+        low, high = np.interp([0.16, 0.84], *self._rough)
+        return np.array([(high - low) / 2])
+
+    def _cdf(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        """Probability at or below each x, its error, and the density there."""
+        if len(x) > 1 and len(x) * self._values.size > _ELEMENTS:
+            halves = zip(self._cdf(x[: len(x) // 2]), self._cdf(x[len(x) // 2 :]), strict=True)
+            probability, error, density = map(np.concatenate, halves)
+            return probability, error, density
+        lines, length = self._values.shape
+        below = self._values <= x[:, None, None]
+        crossings = np.flatnonzero(below[:, :, 1:] != below[:, :, :-1])
+        pair, cell = np.divmod(crossings, length - 1)
+        which, line = np.divmod(pair, lines)
+        columns = (line * (length + 4) + cell)[:, None] + _POWERS
+        weights, values = self._padded.reshape(2, -1).take(columns, axis=1)
+        place, slope, slack = _crossing(values - x[which, None])
+        powers = place[:, None] ** _POWERS
+        # Up to the cell's first node, the six-node rule is the plain sum with end corrections.
+        mass = self._before[line, cell] + weights @ _END_CORRECTION
+        mass += np.einsum("ij,ij->i", weights @ _TO_INTEGRAL, powers) * place
+        height = np.abs(np.einsum("ij,ij->i", weights @ _TO_POLYNOMIAL, powers))
+        error = np.abs(weights @ _DIFFERENCES) @ _DENSITY_ERROR + height * slack
+        signed = np.where(values[:, 2] <= x[which], mass, -mass)
+        by_line = np.bincount(pair, signed, len(x) * lines).reshape(-1, lines)
+        by_line = by_line + below[:, :, -1] * self._totals
+        probability = by_line.sum(axis=1)
+        across = np.abs((by_line - probability[:, None] * self._totals) @ self._signs).sum(axis=1)
+        return (
+            np.minimum(np.maximum(probability, 0.0), 1.0),
+            np.bincount(which, error, len(x)) + across + self._doubt,
+            np.bincount(which, height / slope, len(x)),
+        )
+
+    @np.errstate(all="ignore")
+    def tail(self, x: Floats, upper: bool) -> Figure:
+        probability, error, _ = self._cdf(x[:, 0])
+        return Figure((1 - probability if upper else probability)[:, None], error[:, None])
+
+    @np.errstate(all="ignore")
+    def quantile(self, q: Floats) -> Figure:
+        levels, values = self._rough
+        x = np.interp(q, levels, values)
+        low, high = np.full(len(q), values[0]), np.full(len(q), values[-1])
+        spread = float(self.spread[0])
+        for _ in range(_ITERATIONS):
+            probability, error, density = self._cdf(x)
+            # Newton's step for the log odds, which is close to linear in both tails.
+            variance = probability * (1 - probability)
+            step = np.log(q * (1 - probability) / (probability * (1 - q))) * variance / density
+            local = np.minimum(variance / density, 4 * spread)
+            settled = np.abs(step) <= _SMALL_STEP * np.minimum(local * 2, spread)
+            if settled.all():
+                x = x + step
+                break
+            low, high = np.where(probability < q, x, low), np.where(probability < q, high, x)
+            inside = (x + step >= low) & (x + step <= high)
+            x = np.where(inside | settled, x + step, (low + high) / 2)
+        total = np.where(settled, error / density + step * step / local, np.inf)
+        return Figure(x[:, None], np.minimum(total, values[-1] - values[0])[:, None])
+
+
+_END_CORRECTION = np.append(np.cumsum(_CELL[::-1])[::-1][1:], 0.0) - (_STENCIL <= 0)
+
+
+def _steepest_axis(values: Floats, weights: Floats) -> int:
+    """The axis along which the quantity changes most, in the bulk."""
+    if values.ndim == 1:
+        return 0
+    bulk = np.flatnonzero(weights > 0.3 * weights.max())
+    flat, strides = values.ravel(), np.array(weights.strides) // weights.itemsize
+    changes = np.abs(flat.take(bulk + strides[:, None], mode="clip") - flat[bulk])
+    return int(np.argmax(np.nan_to_num(changes).sum(axis=1)))
+
+
+def _crossing(gaps: Floats) -> tuple[Floats, Floats, Floats]:
+    """Where each stencil of ``gaps`` is zero within its cell, the slope, and the doubt in cells."""
+    rise = gaps[:, 3] - gaps[:, 2]
+    linear = place = -gaps[:, 2] / rise
+    polynomial, derivative = gaps @ _TO_POLYNOMIAL, gaps @ _TO_SLOPE
+    for _ in range(2):
+        powers = place[:, None] ** _POWERS
+        slope = np.einsum("ij,ij->i", derivative, powers)
+        step = np.einsum("ij,ij->i", polynomial, powers) / slope
+        place = place - step
+    slack = np.abs(gaps @ _DIFFERENCES) @ _CROSSING_ERROR / np.abs(rise) + step * step
+    # Across a pole or a sharp bend, all that is known is the cell.
+    wild = ~((slack < 0.5) & (np.abs(place - 0.5) < 0.51))
+    if wild.any():
+        place[wild], slope[wild], slack[wild] = (
+            np.nan_to_num(linear[wild], nan=0.5),
+            rise[wild],
+            1.0,
+        )
+    return place, np.abs(slope), slack

@@ -1,0 +1,123 @@
+"""Answering questions from a lattice, with finer lattices and quasi-random points in reserve."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from credibly._types import Floats
+from credibly.engines import quasi
+from credibly.engines.grid.lattice import Lattice
+from credibly.engines.grid.lines import LineLaw, NodeLaw
+from credibly.engines.grid.placement import Frame, marginals, node_count
+from credibly.engines.numerical import NumericalSolution
+from credibly.engines.search import Survey
+from credibly.expr import Expr
+from credibly.expr.traversal import ordered
+from credibly.model import Definition
+from credibly.posterior.cloud import BOUND, Cloud, Replicates, normalise
+from credibly.posterior.diagnostics import Diagnostics
+from credibly.posterior.law import Law, Stacked
+from credibly.posterior.solution import Question
+
+MOST_NODES = 1_500_000
+_FINER = 0.6
+_NOT_SMOOTH = frozenset({"lt", "le", "eq", "where", "floor", "abs", "maximum", "minimum"})
+# Lines serve if no more probability than this is where they turn, or is outside the condition.
+_LITTLE = 1e-4
+_LINE_LEVELS = 4
+_QUASI_LEVELS = (2, 4, 6, 8, 10)
+# The logistic proposal's scale over the posterior's sd. Its tail puts one point in a hundred
+# beyond the posterior's one in a million.
+_PROPOSAL_WIDTH = 0.75
+
+
+def line_law(definition: Definition, lattice: Lattice, question: Question) -> Law | None:
+    """The law by integration along lines, if the question is smooth enough for that."""
+    subject = question.subject
+    if not isinstance(subject, Expr) or any(n.op in _NOT_SMOOTH for n in ordered([subject])):
+        return None
+    excluded = 0.0
+    if question.condition is not None:
+        outside = definition.evaluate(question.condition, lattice.points) == 0
+        # The nodes' share is a rough measure of what is excluded, hence the margin.
+        excluded = 4 * float(lattice.weights.ravel() @ outside)
+        if excluded > _LITTLE:
+            return None
+    values = definition.evaluate(subject, lattice.points).reshape(-1, subject.size).T
+    if question.condition is not None and not np.isfinite(values[:, outside]).all():
+        return None
+    laws = []
+    for row in values:
+        moments = NodeLaw(row[None, lattice.kept], lattice, str(subject))
+        if question.condition is not None:
+            moments.cloud = lattice.cloud.reweighted(lattice.cloud.weights * ~outside[lattice.kept])
+        laws.append(LineLaw(lattice, row, moments, excluded))
+    if any(law.turning > _LITTLE or not law.spread[0] > 0 for law in laws):
+        return None
+    return laws[0] if len(laws) == 1 else Stacked(laws)
+
+
+class GridSolution(NumericalSolution):
+    deterministic = True
+
+    def __init__(
+        self, survey: Survey, frame: Frame, lattice: Lattice, box: Floats, steps: Floats
+    ) -> None:
+        shape = lattice.weights.shape
+        error = float(lattice.halving.error(lattice.weights.reshape(1, -1))[0]) + 1e-12
+        diagnostics = Diagnostics(
+            "grid",
+            f"{' x '.join(map(str, shape))} nodes; errors are bounds",
+            {"nodes": shape, "modes": len(survey.modes), "mass_error": error},
+        )
+        super().__init__(survey, diagnostics, (lattice.log_total, error))
+        self.lattice = lattice
+        self._frame, self._box, self._steps = frame, box, steps
+        self._lattices = {0: lattice}
+        self._clouds: dict[int, Cloud] = {}
+
+    def lattices(self) -> Iterator[Lattice]:
+        """The first lattice, then ever finer ones."""
+        level = 0
+        while node_count(self._box, steps := self._steps * _FINER**level) <= MOST_NODES:
+            if level not in self._lattices:
+                self._lattices[level] = self._frame.lattice(self._box, steps) or self.lattice
+            yield self._lattices[level]
+            level += 1
+
+    def shortcuts(self, question: Question) -> Iterator[Law]:
+        for _, lattice in zip(range(_LINE_LEVELS), self.lattices(), strict=False):
+            law = line_law(self.definition, lattice, question)
+            if law is None:
+                return
+            yield law
+
+    def smooth_clouds(self, question: Question) -> Iterator[Cloud]:
+        if question.condition is None:
+            yield from (
+                lattice.cloud for _, lattice in zip(range(2), self.lattices(), strict=False)
+            )
+        yield from self.clouds(question)
+
+    def clouds(self, question: Question) -> Iterator[Cloud]:
+        for level in _QUASI_LEVELS:
+            if level not in self._clouds:
+                self._clouds[level] = self._quasi_random(level)
+            yield self._clouds[level]
+
+    @np.errstate(all="ignore")
+    def _quasi_random(self, level: int) -> Cloud:
+        """Importance sampling in the lattice's coordinates, where every tail is light."""
+        pairs = list(zip(self.lattice.axes, marginals(self.lattice), strict=True))
+        centre = np.array([[axis @ masses] for axis, masses in pairs])
+        spread = np.sqrt(np.array([[axis**2 @ masses] for axis, masses in pairs]) - centre**2)
+        p = quasi.uniforms(len(pairs), level, np.random.default_rng(level))
+        u = centre + _PROPOSAL_WIDTH * spread * np.log(p / (1 - p))
+        weights, _ = normalise(self._frame.log_density(u) - np.log((p * (1 - p)).prod(axis=0)))
+        # Weightless points may have overflowed.
+        u[:, weights == 0] = u[:, [np.argmax(weights)]]
+        return Cloud(self._frame.points(u), weights, Replicates(quasi.COPIES, BOUND))
+
+    def draws(self, count: int, rng: "np.random.Generator") -> Floats:
+        u = self.lattice.draw(count, rng, sloped=True)
+        return self._frame.points(u)

@@ -1,0 +1,129 @@
+"""Adaptive importance sampling on quasi-random points, checked by the Pareto tail of its weights."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from credibly._types import Floats
+from credibly.engines import quasi
+from credibly.engines.numerical import TRY_AUTO, SampledSolution, Unconverged, heavy_modes
+from credibly.engines.proposal import Proposal
+from credibly.engines.search import Survey
+from credibly.model.target import Target
+from credibly.posterior import pareto
+from credibly.posterior.cloud import Cloud, Replicates, normalise
+from credibly.posterior.diagnostics import Diagnostics
+
+EFFECTIVE_SIZE = 4000
+MAX_DIMENSION = 30
+"""Past this, an elliptical proposal rarely fits and NUTS is the better bet."""
+
+_PILOT_ROUNDS = 8
+_GOOD_EFFICIENCY = 0.5  # more adapting would cost more than it saves
+_LEAST_EFFICIENCY = 0.03
+_FINAL_ROUNDS = 4
+_MARGIN = 1.1
+# Up to here the weights have a variance, so their error can be trusted. Up to RELIABLE_K is
+# accepted only after heavier tails have been tried.
+_FINITE_VARIANCE_K = 0.55
+# A tail index means little when the largest weight is only this many times the average.
+_TAME_WEIGHT = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    positions: Floats
+    log_ratios: Floats
+
+    @classmethod
+    def of(
+        cls, target: Target, proposal: Proposal, level: int, rng: "np.random.Generator"
+    ) -> "_Sample":
+        positions, log_proposal = proposal.transport(quasi.normals(target.dimension, level, rng))
+        log_ratios = target.density(positions) - log_proposal
+        lost = ~np.isfinite(log_ratios)
+        if lost.all():
+            raise Unconverged("no proposed point had any density", TRY_AUTO)
+        positions[:, lost], log_ratios[lost] = proposal.centre, -np.inf
+        return cls(positions, log_ratios)
+
+    def tempered(self, effective: float) -> Floats:
+        """Weights, flattened until enough points count to fit a proposal to."""
+        for power in 0.7 ** np.arange(30):
+            weights, _ = normalise(power * self.log_ratios)
+            if effective * (weights @ weights) <= 1:
+                break
+        return weights
+
+
+def _efficiency(weights: Floats) -> float:
+    return float(1 / (len(weights) * (weights @ weights)))
+
+
+@np.errstate(all="ignore")
+def solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
+    if not survey.modes:
+        raise Unconverged("there are too many parameters for importance sampling", TRY_AUTO)
+    if len(heavy_modes(survey)) > 1:
+        raise Unconverged("the posterior has several modes, and the proposal one", TRY_AUTO)
+    try:
+        return _solve(survey, rng)
+    except np.linalg.LinAlgError:
+        raise Unconverged("the weights fell on too few points to adapt to", TRY_AUTO) from None
+
+
+def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
+    target = survey.target
+    proposal, efficiency = _adapt(survey, rng)
+    solution, cause = None, "no proposal came near the posterior's shape"
+    for attempt in range(_FINAL_ROUNDS):
+        if efficiency < _LEAST_EFFICIENCY:
+            break
+        wanted = _MARGIN * EFFECTIVE_SIZE / efficiency
+        level = next(level for level in range(quasi.LEVELS) if quasi.size(level) >= wanted)
+        sample = _Sample.of(target, proposal, level, rng)
+        solution = _solution(survey, sample)
+        weights, k = solution.cloud.weights, solution.diagnostics["pareto_k"]
+        efficiency = _efficiency(weights)
+        limit = _FINITE_VARIANCE_K if attempt < _FINAL_ROUNDS - 2 else pareto.RELIABLE_K
+        reliable = k <= limit or weights.max() * len(weights) < _TAME_WEIGHT
+        if reliable and solution.cloud.effective_size >= EFFECTIVE_SIZE:
+            return solution
+        cause = f"Pareto k was {k:.2f} and the effective size {solution.cloud.effective_size:,.0f}"
+        refitted = proposal.refitted(sample.positions, weights)
+        heavier = max(refitted.tail, proposal.tail) + (0 if reliable else 0.25)
+        proposal = replace(refitted, tail=heavier)
+        efficiency *= 0.9
+    raise Unconverged(cause, TRY_AUTO, solution)
+
+
+def _adapt(survey: Survey, rng: "np.random.Generator") -> tuple[Proposal, float]:
+    """Refit the proposal to its own weighted points while that helps."""
+    proposal = Proposal.around(survey.modes[0].position, survey.modes[0].frame)
+    best = 0.0
+    for _ in range(_PILOT_ROUNDS):
+        sample = _Sample.of(survey.target, proposal, 0, rng)
+        efficiency = _efficiency(normalise(sample.log_ratios)[0])
+        enough = 50 + 8 * survey.target.dimension
+        proposal = proposal.refitted(sample.positions, sample.tempered(enough))
+        settled = efficiency > _LEAST_EFFICIENCY and efficiency < 1.5 * best
+        best = max(best, efficiency)
+        if efficiency > _GOOD_EFFICIENCY / 2 or settled:
+            break
+    return proposal, max(best, min(2 * best, 0.55)) if best > _GOOD_EFFICIENCY / 2 else best
+
+
+def _solution(survey: Survey, sample: _Sample) -> SampledSolution:
+    log_weights, k = pareto.smooth(sample.log_ratios)
+    weights, log_sum = normalise(log_weights)
+    count = len(weights)
+    noise = Replicates(quasi.COPIES)
+    cloud = Cloud(survey.target.constrain(sample.positions), weights, noise)
+    diagnostics = Diagnostics(
+        "importance",
+        f"effective size {cloud.effective_size:,.0f}, Pareto k {k:.2f}; errors are standard errors",
+        {"points": count, "effective_size": cloud.effective_size, "pareto_k": k},
+    )
+    evidence = log_sum - math.log(count), float(noise.error(weights[None] - 1 / count)[0])
+    return SampledSolution(survey, diagnostics, evidence, cloud)
