@@ -161,7 +161,7 @@ def _power_step(node: Expr, args: list[Power]) -> Power:
         require(np.bincount(node.attr) <= 1)
         form = Power(np.full(node.size, NONE), np.zeros(node.size), np.zeros(node.size))
         for target, source in zip(form, args[0], strict=True):
-            target[node.attr] = source  # type: ignore[index]
+            target[node.attr] = source
         return form
     a, b = args[0].stretched(node.size), args[-1].stretched(node.size)
     if len(args) == 1:

@@ -70,6 +70,13 @@ def either(upper: Bools, above: Any, below: Any, *args: Floats) -> Floats:
     return result
 
 
+def student_point(df: Floats | float, p: Floats) -> Floats:
+    """The value of Student-t that has probability ``p``, at most a half, above it."""
+    # Both ways round, since one minus either loses digits at one end.
+    near = special().betainccinv(0.5, df / 2, 2 * p)
+    return np.asarray(np.sqrt(df * near / special().betaincinv(df / 2, 0.5, 2 * p)))
+
+
 def has_moment(shape: Floats, order: Floats | float) -> Bools:
     """Whether a gamma variable has a mean of this power that its far tail does not dominate."""
     spare = shape + order
@@ -91,11 +98,7 @@ class StudentLaw(ClosedLaw):
     doubt: Floats
 
     def point(self, p: Floats, upper: Bools) -> Floats:
-        functions = special()
-        # Both ways round, since one minus either loses digits at one end.
-        near = functions.betainccinv(0.5, self.df / 2, 2 * p)
-        far = functions.betaincinv(self.df / 2, 0.5, 2 * p)
-        t = np.where(np.isinf(self.df), -functions.ndtri(p), np.sqrt(self.df * near / far))
+        t = np.where(np.isinf(self.df), -special().ndtri(p), student_point(self.df, p))
         return np.asarray(self.centre + np.where(upper, t, -t) * self.scale)
 
     def beyond(self, x: Floats, upper: Bools) -> Floats:
@@ -103,7 +106,8 @@ class StudentLaw(ClosedLaw):
         return np.where(np.isinf(self.df), special().ndtr(t), special().stdtr(self.df, t))
 
     def slack(self, x: Floats) -> Floats:
-        return self.shift + (PRECISION + self.doubt) * (self.scale + np.abs(x - self.centre))
+        reach = self.scale + np.abs(x - self.centre)
+        return np.asarray(self.shift + (PRECISION + self.doubt) * reach)
 
     def limits(self) -> tuple[Floats, Floats]:
         return np.full(len(self.df), -np.inf), np.full(len(self.df), np.inf)
@@ -171,7 +175,8 @@ class GammaLaw(ClosedLaw):
 
     @np.errstate(all="ignore")
     def std(self) -> Floats:
-        return self.factor * np.sqrt(self._base_moment(2 * self.exponent) - self._first**2)
+        variance = self._base_moment(2 * self.exponent) - self._first**2
+        return np.asarray(self.factor * np.sqrt(variance))
 
 
 @dataclass

@@ -137,7 +137,7 @@ def _solve_singles(
 ) -> _Squares:
     size = len(blocks.kind)
     lever = slope / factor
-    information = np.bincount(column, lever * lever, size + 1)
+    information = np.bincount(column, lever * lever, size + 1).astype(np.float64)
     present = np.bincount(column, minlength=size + 1)[:size] > 0
     _require_informed(
         blocks, np.bincount(column, np.abs(slope), size + 1)[:size] + ~present, labels
@@ -181,7 +181,7 @@ def _solve_cluster(
         require(np.abs(held @ direction) <= _NEGLIGIBLE_ENTRY * (np.abs(held) @ np.abs(direction)))
         names = labels()
         raise _unidentified([names[column] for column in columns], direction)
-    root = np.linalg.inv(fit.factor)
+    root = np.asarray(np.linalg.inv(fit.factor), np.float64)
     blocks.centre[columns] = centre = fit.best + root @ fit.leftover
     blocks.cluster[columns] = len(blocks.clusters)
     blocks.clusters.append(Cluster(columns, root))

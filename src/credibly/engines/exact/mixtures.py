@@ -10,8 +10,10 @@ from functools import cache
 import numpy as np
 
 from credibly.engines.exact.blocks import EPSILON, LOCATION, Blocks
-from credibly.engines.exact.latent import TABLE_ERROR, Latent
+from credibly.engines.exact.forms import NONE
+from credibly.engines.exact.latent import Latent, needed
 from credibly.engines.exact.quadrature import MixtureLaw, NormalRule
+from credibly.engines.exact.variates import TABLE_ERROR
 from credibly.expr import Expr
 from credibly.expr.traversal import ordered
 from credibly.posterior.law import Law
@@ -35,7 +37,9 @@ def mixtures(
     degrees = _degrees(blocks, places, [mean, noise])
     if degrees[mean] > 1 or degrees[noise] > 0:
         return
-    latent = Latent.of(blocks, places, [mean, noise])
+    wanted = needed(places, [mean, noise])
+    theirs = blocks.scale[wanted]
+    latent = Latent(blocks, places, np.union1d(wanted, theirs[theirs != NONE]))
     located = np.flatnonzero(latent.kind == LOCATION)
     scales = latent.dimension - len(located)
     if not 0 < scales <= _MOST_SCALES:

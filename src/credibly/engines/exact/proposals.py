@@ -7,8 +7,10 @@ import numpy as np
 
 from credibly._types import Floats
 from credibly.engines import quasi
-from credibly.engines.exact.latent import TABLE_ERROR, Latent
+from credibly.engines.exact.blocks import EPSILON
+from credibly.engines.exact.latent import Latent
 from credibly.engines.exact.laws import special
+from credibly.engines.exact.variates import TABLE_ERROR
 from credibly.expr import Expr, constant, ops
 from credibly.expr.traversal import ordered
 from credibly.posterior.cloud import BOUND, Cloud, Replicates, normalise
@@ -21,8 +23,8 @@ _WIDENING = 2.5
 _ELITE, _ROUNDS = 0.1, 40
 # An event known to be rarer than this is not followed further.
 _NEGLIGIBLE = 1e-10
-# A fitted normal's variance is raised by this much, since a thin proposal gives wild weights.
-_INFLATION = 1.5
+# Over the root of the dimension. A fitted variance is raised, as a thin one gives wild weights.
+_INFLATION = 0.5
 # With fewer points than this for each dimension, a fitted covariance is mostly noise.
 _POINTS_A_DIMENSION = 10
 _SEARCH_LEVEL = 1
@@ -122,17 +124,14 @@ def _fitted(scores: Floats, weights: Floats) -> Proposal:
     weights = weights / weights.sum()
     centre = scores @ weights
     away = scores - centre[:, None]
-    dimension, trust = len(centre), 1 / (weights @ weights)
-    if trust < _POINTS_A_DIMENSION * dimension:
-        # The mean is good with far fewer points. Widths come from all of them, unweighted.
-        if len(weights) < _POINTS_A_DIMENSION * dimension:
-            return Proposal(centre, np.ones(dimension))
-        weights = np.full(len(weights), 1 / len(weights))
-        variances, axes = np.linalg.eigh((away * weights) @ away.T)
-        return Proposal(centre, np.sqrt(np.clip(variances[::-1], 1e-30, None)), axes[:, ::-1])
+    dimension = len(centre)
+    if len(weights) < _POINTS_A_DIMENSION * dimension:
+        return Proposal(centre, np.ones(dimension))
+    if 1 / (weights @ weights) < _POINTS_A_DIMENSION * dimension:
+        weights = np.full(len(weights), 1 / len(weights))  # or a few points would set the widths
     variances, axes = np.linalg.eigh((away * weights) @ away.T)
-    inflation = 1 + (_INFLATION - 1) / np.sqrt(dimension)
-    return Proposal(centre, np.sqrt(inflation * np.maximum(variances, 1e-30)), axes)
+    inflation = 1 + _INFLATION / np.sqrt(dimension)
+    return Proposal(centre, np.sqrt(inflation * np.maximum(variances, EPSILON**2)), axes)
 
 
 def _spread(values: Floats) -> float:

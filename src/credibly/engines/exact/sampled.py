@@ -11,6 +11,7 @@ from credibly.engines import quasi
 from credibly.engines.exact import proposals
 from credibly.engines.exact.latent import Latent
 from credibly.engines.exact.proposals import Proposal, Search
+from credibly.engines.exact.variates import TINY
 from credibly.expr import Expr, constant
 from credibly.posterior.cloud import Cloud
 from credibly.posterior.cloud_law import CloudLaw
@@ -18,6 +19,8 @@ from credibly.posterior.law import Figure, Law
 
 # A tail smaller than this gets points of its own, unless it is already known to the second figure.
 _RARE, _KNOWN = 0.01, 0.05
+# One minus a sum of weights can be this large when no point is on the other side.
+_ROUNDING = 1e-12
 # A condition less likely than this gets points of its own.
 _UNLIKELY = 0.25
 # Fewer points than this inside a condition say nothing, not even how wrong they are.
@@ -96,9 +99,8 @@ class Sampler:
         if value > 0:
             return value, error
         unseen = _UNSEEN_POINTS / law.cloud.effective_size
-        tiny = float(np.finfo(float).tiny)
         return 0.0, min(
-            unseen, _SEARCH_MARGIN * found.bound / max(self._steered.bound, tiny) + tiny
+            unseen, _SEARCH_MARGIN * found.bound / max(self._steered.bound, TINY) + TINY
         )
 
 
@@ -127,8 +129,7 @@ class _WithRareTails(Law):
     def tail(self, x: Floats, upper: bool) -> Figure:
         value, error = self.bulk.tail(x, upper)
         nearer = np.minimum(value, 1 - value)
-        # One minus a sum of weights is not zero but rounding, when no point is on the other side.
-        vague = (error >= _KNOWN * nearer) | (nearer < 1e-12)
+        vague = (error >= _KNOWN * nearer) | (nearer < _ROUNDING)
         for row in np.flatnonzero((nearer < _RARE) & vague & np.isfinite(x)):
             same = bool(value[row, 0] < 0.5)
             small, error[row] = self.rare_tail(float(x[row, 0]), upper == same, self.level)

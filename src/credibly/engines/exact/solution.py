@@ -14,14 +14,16 @@ from credibly.engines import quasi
 from credibly.engines.exact import proposals
 from credibly.engines.exact.blocks import Blocks
 from credibly.engines.exact.closed_forms import ClosedForms
-from credibly.engines.exact.latent import Latent, element
+from credibly.engines.exact.intervals import IntervalLaw, intervals
+from credibly.engines.exact.latent import Latent, element, needed
 from credibly.engines.exact.mixtures import mixtures
 from credibly.engines.exact.sampled import Sampler, steered
 from credibly.expr import Expr, ops
 from credibly.expr.graph import ZERO
 from credibly.expr.structure import broadcast
 from credibly.model import Definition
-from credibly.posterior.cloud import Cloud
+from credibly.posterior.cloud import Cloud, Replicates
+from credibly.posterior.cloud_law import CloudLaw
 from credibly.posterior.diagnostics import Diagnostics, Evidence
 from credibly.posterior.law import Law, Stacked
 from credibly.posterior.refinement import Refined
@@ -52,8 +54,19 @@ class ExactSolution(Solution):
             laws = [self.law(part) for part in parts]
             return laws[0] if len(laws) == 1 else Stacked(laws)
         name = str(subject)
+        if subject.is_constant:
+            twice = np.full((1, 2), subject.value)
+            return CloudLaw(twice, Cloud.of_draws(twice, Replicates(2)), name)
         sampler = Sampler(self._latent(question), subject, question.condition, name)
-        return Refined(chain(self._mixtures(question, subject, ZERO), sampler.laws()), name)
+        smooth = self._mixtures(question, subject, ZERO)
+        return Refined(chain(self._intervals(question, subject), smooth, sampler.laws()), name)
+
+    def _intervals(self, question: Question, subject: Expr) -> Iterator[Law]:
+        found = intervals(subject) if ops.is_event(subject) else None
+        if found is not None:
+            closed = self._closed_forms.find(Question(found.quantity, question.condition))
+            laws = self._mixtures(question, found.quantity, ZERO) if closed is None else [closed]
+            yield from (IntervalLaw(law, found) for law in laws)
 
     def shortcuts(self, question: Question) -> Iterator[Law]:
         closed = self._closed_forms.find(question)
@@ -73,7 +86,8 @@ class ExactSolution(Solution):
             yield from mixtures(self._blocks, self.definition.rows, mean, noise)
 
     def _latent(self, question: Question) -> Latent:
-        return Latent.of(self._blocks, self.definition.rows, question.expressions)
+        places = self.definition.rows
+        return Latent(self._blocks, places, needed(places, question.expressions))
 
     def clouds(self, question: Question) -> Iterator[Cloud]:
         """What the question does not need is held at its mode."""
