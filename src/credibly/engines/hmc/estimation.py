@@ -5,6 +5,7 @@ and Carpenter). Its covariance is the geometric mean of the draws' covariance an
 the gradients', which is exact for a normal density once there are more draws than dimensions.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -20,6 +21,9 @@ MOST_DIRECTIONS = 512  # Bounds the cubic cost of the eigenproblems.
 RIDGE = 1e-10  # Keeps covariances invertible, far below any variance that matters.
 UNRESOLVED_GROWTH = 100.0  # For a coordinate whose moves were lost to rounding.
 ROUND_ENOUGH = 0.2  # A total excess misfit so small hides no direction worth stretching.
+# Changes of metric beyond what chance gives between two windows.
+NOTABLE_GAIN = 1.1
+NOTABLE_WIDENING = 1.5
 # The cost of a leapfrog step in arithmetic operations of a model: (fixed, per dimension).
 STEP_COST = (400.0, 20.0)
 BLOCK_COST = (120.0, 5.0)
@@ -32,11 +36,11 @@ class Estimator:
     kind: Kind
     gradient_cost: float
 
+    @np.errstate(all="ignore")
     def from_guess(self, scale: Floats | None, gradients: Floats) -> Metric:
         """The first metric, from sds, a covariance factor, or else the gradients at the starts."""
         # One sd from the mode of a normal density, the gradient is the reciprocal of that sd.
-        with np.errstate(divide="ignore", over="ignore"):
-            fallback = _positive_or(1 / np.abs(gradients).max(axis=0), 1.0)
+        fallback = _positive_or(1 / np.abs(gradients).max(axis=0), 1.0)
         if scale is None:
             return Metric.diagonal(fallback)
         if scale.ndim == 1:
@@ -52,29 +56,46 @@ class Estimator:
         middle = stretches[len(sds) // 2]
         return self._keep_useful(sds * middle, directions.T, stretches / middle)
 
+    @np.errstate(all="ignore")
     def from_draws(self, offsets: Floats, gradients: Floats, old: Metric) -> tuple[Metric, float]:
         """A metric from centred rows, and the factor by which it fits better than the old."""
-        spread, slope = _norms(offsets), _norms(gradients)
-        if not spread.any():
+        if not offsets.any():
             return old, np.inf
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            scales = _positive_or(np.sqrt(spread / slope), old.scales * UNRESOLVED_GROWTH)
-        new = Metric.diagonal(scales)
-        scaled = new.whiten(offsets, gradients)
         count, dimension = offsets.shape
-        ample = count >= AMPLE_DRAWS * dimension and dimension <= MOST_DIRECTIONS
-        test = slice(None) if ample else slice(count // 2, None)
-        if not (spread.all() and slope.all()):
+        scales = _fisher_scales(offsets, gradients)
+        if not np.isfinite(scales).all():  # Where the gradient is constant, only draws can tell.
+            scales = _positive_or(scales, offsets.std(axis=0))
+        new = Metric.diagonal(_positive_or(scales, old.scales * UNRESOLVED_GROWTH))
+        if not np.array_equal(scales, new.scales):
             return new, np.inf
-        if self.kind == "dense" or (self.kind == "auto" and not _is_round(*scaled)):
-            found = _principal_stretches(*scaled) if ample else _held_out_stretches(*scaled)
-            new = self._keep_useful(scales, *found)
-        gain = misfit(old, offsets[test], gradients[test]) / misfit(
-            new, offsets[test], gradients[test]
-        )
-        if gain < 1 and not ample and old.rank:
-            return old, 1.0
+        ample = count >= AMPLE_DRAWS * dimension and dimension <= MOST_DIRECTIONS
+        # Rounding can defeat a factorisation, and the diagonal metric is valid still.
+        with suppress(np.linalg.LinAlgError):
+            new = self._with_directions(new, old, offsets, gradients, ample)
+        start = 0 if ample else count // 2
+        test = offsets[start:], gradients[start:]
+        gain = _misfit(old, *test) / max(_misfit(new, *test), 1.0)
+        if old.rank and not ample:  # Few draws may know less than a good guess did.
+            needed = 1.0 if widening(old, new) < NOTABLE_WIDENING else 1 / NOTABLE_GAIN
+            if gain < needed:
+                return old, 1.0
         return new, gain
+
+    def _with_directions(
+        self, diagonal: Metric, old: Metric, offsets: Floats, gradients: Floats, ample: bool
+    ) -> Metric:
+        if self.kind == "diagonal":
+            return diagonal
+        if self.kind == "auto" and _is_round(*diagonal.whiten(offsets, gradients)):
+            return diagonal
+        scales = diagonal.scales
+        if 0 < old.rank < scales.size:
+            # One extreme direction distorts every scale. Measure them with it taken out.
+            residual = _fisher_scales(*old.whiten(offsets, gradients))
+            scales = _positive_or(old.scales * residual, scales)
+        find = _principal_stretches if ample else _held_out_stretches
+        stretched = self._keep_useful(scales, *find(offsets / scales, gradients * scales))
+        return stretched if stretched.rank else diagonal
 
     def _keep_useful(self, scales: Floats, directions: Floats, stretches: Floats) -> Metric:
         order = np.argsort(-np.abs(np.log(stretches)))
@@ -97,12 +118,25 @@ class Estimator:
         return int(ranks[np.argmin(length * np.abs(curvature) ** 0.25 * (step + blocks))])
 
 
-def misfit(metric: Metric, offsets: Floats, gradients: Floats) -> float:
+def _misfit(metric: Metric, offsets: Floats, gradients: Floats) -> float:
     """1 if the metric makes the density a round normal of any size, and more otherwise."""
     offsets, gradients = metric.whiten(offsets, gradients)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        product = np.linalg.norm(offsets) * np.linalg.norm(gradients)
-        return float(product / np.abs(np.vdot(offsets, gradients)))
+    product = np.linalg.norm(offsets) * np.linalg.norm(gradients)
+    return float(product / np.abs(np.vdot(offsets, gradients)))
+
+
+def widening(old: Metric, new: Metric) -> float:
+    """The most by which the new metric is wider than the old, along an axis or a coordinate.
+
+    One direction among hundreds hardly shows in the misfit, yet sets how slowly the chains mix.
+    """
+    axes = new.directions * new.stretches[:, None] * new.scales
+    lengths = np.linalg.norm(old.whiten(axes, axes)[0], axis=1)
+    return float(max(lengths.max(initial=0.0), (new.sds / old.sds).max()))
+
+
+def _fisher_scales(offsets: Floats, gradients: Floats) -> Floats:
+    return np.sqrt(_norms(offsets) / _norms(gradients))
 
 
 def _is_round(offsets: Floats, gradients: Floats) -> bool:
@@ -143,6 +177,5 @@ def _held_out_stretches(offsets: Floats, gradients: Floats) -> tuple[Floats, Flo
         directions = axes @ basis
     else:
         directions, _ = _principal_stretches(offsets[train], gradients[train])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = _norms(offsets[half:] @ directions.T) / _norms(gradients[half:] @ directions.T)
-    return directions, _positive_or(np.sqrt(ratios), 1.0)
+    stretches = _fisher_scales(offsets[half:] @ directions.T, gradients[half:] @ directions.T)
+    return directions, _positive_or(stretches, 1.0)

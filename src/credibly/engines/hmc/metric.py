@@ -37,6 +37,12 @@ class Metric:
         """One of "diagonal", "low-rank" and "dense"."""
         return {0: "diagonal", self.scales.size: "dense"}.get(self.rank, "low-rank")
 
+    @property
+    def sds(self) -> Floats:
+        """The marginal sds that the metric implies."""
+        sds: Floats = self.scales * np.sqrt(1 + (self.stretches**2 - 1) @ self.directions**2)
+        return sds
+
     @cached_property
     def packed(self) -> Floats:
         """The directions in whole blocks, each followed by its stretch less one."""

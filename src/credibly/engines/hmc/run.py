@@ -1,6 +1,7 @@
 """The draws that the sampler returns."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Run:
 
     def join(self, later: "Run") -> "Run":
         """This run followed by the next one from the same sampler."""
-        joined = {
+        joined: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1)
             for name in _PER_DRAW.split()
         }

@@ -15,6 +15,7 @@ GAIN = 0.9  # At a target of 0.8, a rejected trajectory first cuts the step to a
 DECAY = 0.75  # Between 0.5 and 1, as averaging of the iterates requires.
 LARGEST_CUT = 2.5  # In log step: one bad trajectory must not make the next ones very long.
 LARGEST_STEP = 1e3  # In round coordinates, only a flat density accepts such steps.
+SMALLEST_STEP = 1e-100  # Keeps the log finite when every step is rejected.
 AGREEMENT = math.log(2.0)  # Chains whose steps differ by less are taken to differ by chance.
 
 
@@ -32,11 +33,13 @@ def adjust(
     if error * last_error < 0.0:
         crossings += 1.0
     gain = GAIN / math.sqrt(1.0 - target) / (1.0 + crossings) ** DECAY
-    return min(step * math.exp(max(gain * error, -LARGEST_CUT)), LARGEST_STEP), crossings, error
+    step *= math.exp(max(gain * error, -LARGEST_CUT))
+    return min(max(step, SMALLEST_STEP), LARGEST_STEP), crossings, error
 
 
 def settle(history: Floats) -> Floats:
     """Each chain's step from the steps it tried, shared among the chains that agree."""
     own = np.log(history[:, history.shape[1] // 3 :]).mean(axis=1)
     agree = np.abs(own - np.sort(own)[len(own) // 2]) < AGREEMENT
-    return np.exp(np.where(agree, own[agree].mean(), own))
+    steps: Floats = np.exp(np.where(agree, own[agree].mean(), own))
+    return steps

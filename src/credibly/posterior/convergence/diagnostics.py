@@ -13,6 +13,8 @@ from credibly.posterior.convergence.ranks import normal_scores, sort_rows
 
 FEWEST_DRAWS = 4  # Each half of a chain needs two draws to have a variance.
 TAIL = 0.05  # Tail ESS is that of the 5% and 95% quantiles.
+ONE_SIGMA_TAIL = 0.1586553  # The normal probability below -1.
+EXPANSION_SHAPE = 10.0  # From here on, the expansion of beta quantiles is within 0.003 sd.
 BLOCK_VALUES = 64_000  # A block and its few copies stay in cache, and memory stays bounded.
 THREADED_BLOCKS = 3  # With fewer blocks, starting threads costs what they save.
 
@@ -160,14 +162,19 @@ def _quantile(ordered: Floats, q: float) -> Floats:
     last = ordered.shape[1] - 1
     below = int(q * last)
     low, high = ordered[:, below], ordered[:, min(below + 1, last)]
-    return low + (high - low) * (q * last - below)
+    quantiles: Floats = low + (high - low) * (q * last - below)
+    return quantiles
 
 
 def _one_sigma_interval(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """The central 68.27% of Beta(a, b), by a Cornish-Fisher expansion.
+    """The central 68.27% of Beta(a, b).
 
-    At one sigma the leading skewness term vanishes, so even at a = 1 the error is about 0.01 sd.
+    The Cornish-Fisher expansion serves all but short or poorly mixed runs, and needs no SciPy.
     """
+    if min(a.min(), b.min()) < EXPANSION_SHAPE:
+        from scipy.special import betaincinv
+
+        return betaincinv(a, b, ONE_SIGMA_TAIL), betaincinv(a, b, 1 - ONE_SIGMA_TAIL)
     total = a + b
     sd = np.sqrt(a * b / (total + 1)) / total
     skewness_squared = 4 * (b - a) ** 2 * (total + 1) / ((total + 2) ** 2 * a * b)

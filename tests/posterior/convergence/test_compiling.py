@@ -1,0 +1,36 @@
+import runpy
+
+from numba.core import caching
+
+from credibly.posterior.convergence import compiling
+
+SOURCE = """
+from credibly.posterior.convergence.compiling import kernel
+
+@kernel
+def double(x):
+    return 2 * x
+"""
+
+
+def load(folder):
+    (folder / "entry.py").write_text(SOURCE)
+    compiling._checksum.cache_clear()
+    return runpy.run_path(str(folder / "entry.py"))["double"]
+
+
+def test_a_kernel_runs_when_no_folder_can_hold_a_cache(tmp_path, monkeypatch):
+    def refuse(_):
+        raise PermissionError
+
+    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
+    double = load(tmp_path)
+    assert double(2) == 4
+    assert double.stats.cache_path is None
+
+
+def test_a_change_to_a_neighbouring_file_changes_the_cache_name(tmp_path):
+    before = load(tmp_path).py_func.__qualname__
+    assert load(tmp_path).py_func.__qualname__ == before
+    (tmp_path / "part.py").write_text("CONSTANT = 2")
+    assert load(tmp_path).py_func.__qualname__ != before
