@@ -97,6 +97,13 @@ def test_quantiles_and_tails_of_a_square(groups, seed):
     assert square.sf(law.isf(2e-6)) == pytest.approx(2e-6, rel=0.1)
 
 
+def test_jumps_in_one_dimension(groups):
+    y = np.arange(7.0)
+    post, mu, _ = groups(y)
+    for p in np.geomspace(1e-6, 0.9, 150):
+        holds(post, (mu - 3) ** 2 > (mean_law(y).isf(p / 2) - 3) ** 2, p)
+
+
 @pytest.mark.parametrize("p", [0.4, 1e-5])
 def test_given(groups, p):
     y = np.arange(10.0)
@@ -146,3 +153,15 @@ def test_tables_keep_to_their_bound(shape):
         (variates.student(2 * shape, z), stats.t(2 * shape)),
     ]:
         assert abs(law.cdf(found) - special.ndtr(z)).max() < variates.TABLE_ERROR
+
+
+@pytest.mark.parametrize("p", [1e-3, 2e-6])
+def test_events_over_a_vector(exact, p):
+    m = cb.Model()
+    b = m.param("b", cb.Normal(0, 1), shape=5)
+    post = exact(m)
+    holds(post, np.all(b > stats.norm.isf(p**0.2)), p)
+    holds(post, np.any(b > stats.norm.ppf((1 - p) ** 0.2)), p)
+    holds(post, (b * b).sum() < stats.chi2(5).ppf(p), p)
+    holds(post, (b > stats.norm.isf(p**0.2)).sum() > 4.5, p)
+    assert post.prob(b[0] < np.inf) == 1

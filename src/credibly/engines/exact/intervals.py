@@ -1,5 +1,6 @@
 """Events that compare one quantity with numbers, such as ``abs(d) < 1``: sums of its intervals."""
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,10 +36,10 @@ def intervals(event: Expr) -> Intervals | None:
             cuts += [cut, -cut] if folded else [cut]
         else:
             return None
-    if not (compared and np.isfinite(cuts).all() and all(_same(compared[0], x) for x in compared)):
+    if not (compared and all(_same(compared[0], x) for x in compared)):
         return None
-    edges = np.unique(cuts)
-    probes = [-np.inf, *(edges[1:] + edges[:-1]) / 2, np.inf]
+    edges = np.unique([cut for cut in cuts if np.isfinite(cut)] or [0.0])
+    probes = [-sys.float_info.max, *(edges[1:] + edges[:-1]) / 2, sys.float_info.max]
     holds = [substitute([event], dict.fromkeys(compared, constant(x)))[0].value for x in probes]
     return Intervals(compared[0], edges, np.array(holds) != 0)
 

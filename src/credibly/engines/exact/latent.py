@@ -114,8 +114,6 @@ def needed(places: Mapping[Expr, slice], expressions: Sequence[Expr]) -> Ints:
 
 def element(expression: Expr, index: int) -> Expr:
     """One element, with the indexing moved inwards so that it names only what it needs."""
-    if not expression.shape:
-        return expression
     wanted: dict[Expr, set[int]] = {expression: {index}}
     nodes = ordered([expression])
     for node in reversed(nodes):

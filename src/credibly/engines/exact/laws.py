@@ -103,7 +103,8 @@ class StudentLaw(ClosedLaw):
 
     def beyond(self, x: Floats, upper: Bools) -> Floats:
         t = np.where(upper, self.centre - x, x - self.centre) / self.scale
-        return np.where(np.isinf(self.df), special().ndtr(t), special().stdtr(self.df, t))
+        normal, student = special().ndtr(t), special().stdtr(self.df, t)
+        return np.asarray(np.where(np.isinf(self.df), normal, student))
 
     def slack(self, x: Floats) -> Floats:
         reach = self.scale + np.abs(x - self.centre)
@@ -188,7 +189,7 @@ class RatioLaw(GammaLaw):
     def _base_point(self, p: Floats, upper: Bools) -> Floats:
         top, bottom = self._sides(upper)
         odds = special().betaincinv(top, bottom, p) / special().betainccinv(bottom, top, p)
-        return np.where(upper, 1 / odds, odds)
+        return np.asarray(np.where(upper, 1 / odds, odds))
 
     def _base_beyond(self, g: Floats, upper: Bools) -> Floats:
         share = 1 / (1 + np.where(upper, g, 1 / g))

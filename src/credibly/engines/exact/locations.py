@@ -24,6 +24,8 @@ _ROUNDING_ULPS = 2
 # A smaller share of the largest entry of a direction is noise, and is left out of its name.
 _NEGLIGIBLE_ENTRY = 1e-6
 _MOST_NAMED = 6
+# The squared deviations of smaller values underflow.
+_SMALLEST_DATA = 1e-140
 _LOG_TWO_PI = math.log(2 * math.pi)
 
 
@@ -55,6 +57,7 @@ def integrate_locations(
         _require_informed(blocks, np.zeros(size, np.int64), labels)
         return []
     mean, scale, factor = _joined(parts)
+    require(not 0 < np.abs(mean.offset / factor).max() < _SMALLEST_DATA)
     # NONE indexes a last, spare entry, which gathers the rows that have no location or no scale.
     columns = np.where(mean.weights != 0, mean.columns, NONE)
     leader = _leaders(columns, size)

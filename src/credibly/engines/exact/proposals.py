@@ -1,6 +1,7 @@
 """Weighted quasi-random normal scores, and the search that steers them into a rare event."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines import quasi
 from credibly.engines.exact.blocks import EPSILON
-from credibly.engines.exact.latent import Latent
+from credibly.engines.exact.latent import Latent, element
 from credibly.engines.exact.laws import special
 from credibly.engines.exact.variates import TABLE_ERROR
 from credibly.expr import Expr, constant, ops
@@ -47,11 +48,20 @@ class Proposal(NamedTuple):
         return np.asarray(-np.einsum("ij,ij->j", z, z) / 2 - np.log(self.widths).sum())
 
 
-class _Noise(Replicates):
-    """The copies' disagreement, plus the error of the quantile tables, which they share."""
+@dataclass(frozen=True)
+class LatticeNoise:
+    """The copies' disagreement, plus the error of the quantile tables, which they share.
+
+    Where the integrand may jump, the copies can all count the same points on one side of the jump
+    and so agree, while each is out by up to half a point.
+    """
+
+    jumps: bool
 
     def error(self, influence: Floats) -> Floats:
-        return np.asarray(super().error(influence) + TABLE_ERROR * np.abs(influence).sum(axis=1))
+        sizes = np.abs(influence)
+        error = Replicates(quasi.COPIES, BOUND).error(influence) + TABLE_ERROR * sizes.sum(axis=1)
+        return np.asarray(error + self.jumps * quasi.COPIES / 2 * sizes.max(axis=1))
 
 
 def broad(dimension: int, axes: Floats | None = None) -> list[Proposal]:
@@ -75,7 +85,7 @@ def scores_from(proposals: Sequence[Proposal], level: int, seed: int = 0) -> Clo
     top = logs.max(axis=0)
     mixture = top + np.log(np.exp(logs - top).sum(axis=0))
     weights, _ = normalise(-np.einsum("ij,ij->j", scores, scores) / 2 - mixture)
-    return Cloud(scores, weights, _Noise(quasi.COPIES, BOUND))
+    return Cloud(scores, weights, LatticeNoise(jumps=True))
 
 
 def axes_along(scores: Cloud, values: Floats) -> Floats | None:
@@ -89,9 +99,11 @@ def axes_along(scores: Cloud, values: Floats) -> Floats | None:
 
 class Search(NamedTuple):
     proposals: list[Proposal]
-    """Those to add to the broad ones. The event's own is last, if it was reached."""
+    """Those to add to the broad ones."""
     bound: float
     """The probability of the smallest region known to hold the event."""
+    reached: bool = True
+    """Whether that region is the event itself."""
 
 
 def search(latent: Latent, event: Expr) -> Search:
@@ -103,13 +115,15 @@ def search(latent: Latent, event: Expr) -> Search:
     found, bound = base[:0], 1.0
     cloud = scores_from(base, _SEARCH_LEVEL)
     pilot = latent.points(cloud.points)
-    nearness = _nearness(event, lambda gap: _spread(latent.evaluate([gap], pilot)[0]))
+    nearness = _nearness(element(event, 0), lambda gap: _spread(latent.evaluate([gap], pilot)[0]))
     for round_ in range(_ROUNDS):
         near, holds = latent.evaluate([nearness, event], latent.points(cloud.points))
         near = np.where(holds != 0, np.inf, np.nan_to_num(near, nan=-np.finfo(float).max))
         rank = int(_ELITE * quasi.size(_SEARCH_LEVEL))
         level = np.partition(near, -rank)[-rank]
-        elite = near >= level
+        # Where a count ties many points at the level, only those beyond it make progress.
+        beyond = near > level
+        elite = beyond if beyond.sum() >= _POINTS_A_DIMENSION else near >= level
         bound = min(bound, float(cloud.weights[elite].sum()))
         if not cloud.weights[elite].sum() > 0:
             break
@@ -117,7 +131,7 @@ def search(latent: Latent, event: Expr) -> Search:
         if level == np.inf or bound < _NEGLIGIBLE:
             break
         cloud = scores_from(base + found, _SEARCH_LEVEL, seed=round_ + 1)
-    return Search(found, bound)
+    return Search(found, bound, bool(level == np.inf))
 
 
 def _fitted(scores: Floats, weights: Floats) -> Proposal:

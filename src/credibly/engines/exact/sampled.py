@@ -96,12 +96,11 @@ class Sampler:
         if law is None:
             return 0.0, 1.0
         value, error = (array.item() for array in law.tail(np.array([[x]]), upper))
-        if value > 0:
+        if value > 0 and found.reached:
             return value, error
-        unseen = _UNSEEN_POINTS / law.cloud.effective_size
-        return 0.0, min(
-            unseen, _SEARCH_MARGIN * found.bound / max(self._steered.bound, TINY) + TINY
-        )
+        # Stray hits say little: most of the event may lie where no point fell.
+        region = _SEARCH_MARGIN * found.bound / max(self._steered.bound, TINY)
+        return value, error + min(_UNSEEN_POINTS / law.cloud.effective_size, region) + TINY
 
 
 @dataclass

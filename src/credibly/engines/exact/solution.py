@@ -25,7 +25,7 @@ from credibly.model import Definition
 from credibly.posterior.cloud import Cloud, Replicates
 from credibly.posterior.cloud_law import CloudLaw
 from credibly.posterior.diagnostics import Diagnostics, Evidence
-from credibly.posterior.law import Law, Stacked
+from credibly.posterior.law import Event, Law, Stacked
 from credibly.posterior.refinement import Refined
 from credibly.posterior.solution import Question, Solution
 
@@ -42,8 +42,13 @@ class ExactSolution(Solution):
 
     def law(self, question: Question) -> Law:
         subject = question.subject
-        if not isinstance(subject, Expr) or (ops.is_event(subject) and not question.threshold):
+        if not isinstance(subject, Expr):
             return super().law(question)
+        if ops.is_event(subject) and not question.threshold:
+            found = intervals(subject)
+            if found is None or list(found.inside) in ([False, True], [True, False]):
+                return super().law(question)
+            return Event(self.law(replace(question, threshold=True)), 1, True)
         # A formula stands as it is: nothing can improve on its error, which is rounding's.
         closed = self._closed_forms.find(question)
         if closed is not None:
@@ -102,6 +107,10 @@ class ExactSolution(Solution):
             points = np.repeat(mode[:, None], len(scores.weights), axis=1)
             points[latent.columns] = latent.points(scores.points)
             yield replace(scores, points=points)
+
+    def smooth_clouds(self, question: Question) -> Iterator[Cloud]:
+        noise = proposals.LatticeNoise(jumps=question.condition is not None)
+        return (replace(cloud, noise=noise) for cloud in self.clouds(question))
 
     def draws(self, count: int, rng: "np.random.Generator") -> Floats:
         return self._everything.draws(count, rng)
