@@ -1,0 +1,1 @@
+"""Ready-made analyses, and the result that they all return."""

@@ -1,0 +1,5 @@
+"""The command line: arguments in, text out."""
+
+from credibly.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,78 @@
+"""From files to printed answer, the same way for every analysis."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import typer
+
+from credibly.analyses.estimate import check_level
+from credibly.analyses.result import Provenance, Result
+from credibly.cli.options import Shared
+from credibly.cli.outputs import check_outputs, emit, refuse_copies
+from credibly.errors import DataError
+from credibly.tables import Table, read_table
+
+_SOME_FAILED = 1
+
+
+def run(analyse: Callable[..., Result], files: Sequence[str], shared: Shared) -> None:
+    r"""Read the files, analyse them, then write and print what the options ask for.
+
+    `analyse` is called as ``analyse(*tables, level=..., rng=...)``, with one table for each file.
+    It must be picklable: a module's function, or a `functools.partial` of one. A command is::
+
+        def mean(file: File, column: Annotated[str | None, Option()] = None, *, shared: Shared):
+            '''Estimate the mean of a column.
+
+            \b
+            Example:
+              credibly mean masses.csv --column Mass
+            '''
+            from credibly.analyses.mean import mean_of_table
+            from credibly.cli.runner import run
+
+            run(partial(mean_of_table, column=column), [file], shared)
+
+    The result gains the tables' notes and its provenance here.
+    """
+    check_level(shared.level)
+    if list(files).count("-") > 1:
+        raise DataError("Standard input can be read only once. Give the other file by name.")
+    check_outputs(shared, files)
+    tables = [
+        read_table(file, sheet=shared.sheet, encoding=shared.encoding, decimal=shared.decimal)
+        for file in files
+    ]
+    sources = tuple(table.source for table in tables if table.source)
+    refuse_copies(shared, sources)
+    result = analyse(*tables, level=shared.level, rng=shared.seed)
+    result = replace(
+        result,
+        notes=(*result.notes, *(note for note in _notes(tables) if note not in result.notes)),
+        provenance=Provenance(shared.seed, _command(), sources),
+    )
+    emit(result, shared)
+    if result.failures:
+        raise typer.Exit(_SOME_FAILED)
+
+
+def _notes(tables: Sequence[Table]) -> list[str]:
+    return [
+        f"{table.source.name}: {note}" if table.source and len(tables) > 1 else note
+        for table in tables
+        for note in table.notes
+    ]
+
+
+def _command() -> str:
+    """The command as typed, less the folders of absolute paths, since a report is sent out."""
+    return shlex.join(["credibly", *map(_without_folder, sys.argv[1:])])
+
+
+def _without_folder(word: str) -> str:
+    flag, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
+    is_path = os.path.isabs(value) and os.path.isdir(os.path.dirname(value))
+    return flag + equals + (os.path.basename(value) if is_path else value)

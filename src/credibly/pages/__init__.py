@@ -1,0 +1,5 @@
+"""Self-contained HTML pages."""
+
+from credibly.pages.reports import report
+
+__all__ = ["report"]
