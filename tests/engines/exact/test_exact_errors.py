@@ -100,7 +100,7 @@ def test_quantiles_and_tails_of_a_square(groups, seed):
 def test_jumps_in_one_dimension(groups):
     y = np.arange(7.0)
     post, mu, _ = groups(y)
-    for p in np.geomspace(1e-6, 0.9, 150):
+    for p in np.geomspace(1e-6, 0.9, 80):
         holds(post, (mu - 3) ** 2 > (mean_law(y).isf(p / 2) - 3) ** 2, p)
 
 

@@ -22,6 +22,8 @@ _MOST_VALUES = 2**25
 _WIDENING = 2.5
 # Each round of the search keeps this share of the points, and so gains about a factor of ten.
 _ELITE, _ROUNDS = 0.1, 40
+# The first points to reach an event may cover only a corner of it, so it is fitted this often.
+_ARRIVALS = 2
 # An event known to be rarer than this is not followed further.
 _NEGLIGIBLE = 1e-10
 # Over the root of the dimension. A fitted variance is raised, as a thin one gives wild weights.
@@ -29,6 +31,8 @@ _INFLATION = 0.5
 # With fewer points than this for each dimension, a fitted covariance is mostly noise.
 _POINTS_A_DIMENSION = 10
 _SEARCH_LEVEL = 1
+# In more dimensions than this, the weights vary along a jump and the copies do not count alike.
+_MOST_IN_STEP = 2
 
 
 class Proposal(NamedTuple):
@@ -78,14 +82,14 @@ def fits(level: int, proposals: Sequence[Proposal], rows: int) -> bool:
 def scores_from(proposals: Sequence[Proposal], level: int, seed: int = 0) -> Cloud:
     """As many points from each proposal, weighted against their mixture (Owen and Zhou 2000)."""
     dimension, rng = len(proposals[0].centre), np.random.default_rng([seed, level])
-    parts = [p.place(special().ndtri(quasi.uniforms(dimension, level, rng))) for p in proposals]
+    parts = [p.place(special().ndtri(quasi.uniforms(dimension, level, rng, fold=False))) for p in proposals]
     by_copy = [part.reshape(dimension, quasi.COPIES, -1) for part in parts]
     scores = np.concatenate(by_copy, axis=2).reshape(dimension, -1)
     logs = np.array([proposal.log_density(scores) for proposal in proposals])
     top = logs.max(axis=0)
     mixture = top + np.log(np.exp(logs - top).sum(axis=0))
     weights, _ = normalise(-np.einsum("ij,ij->j", scores, scores) / 2 - mixture)
-    return Cloud(scores, weights, LatticeNoise(jumps=True))
+    return Cloud(scores, weights, LatticeNoise(jumps=dimension <= _MOST_IN_STEP))
 
 
 def axes_along(scores: Cloud, values: Floats) -> Floats | None:
@@ -112,7 +116,7 @@ def search(latent: Latent, event: Expr) -> Search:
     This is the cross-entropy method (Rubinstein 1997), with normal proposals.
     """
     base = broad(latent.dimension)
-    found, bound = base[:0], 1.0
+    found, bound, arrivals = base[:0], 1.0, 0
     cloud = scores_from(base, _SEARCH_LEVEL)
     pilot = latent.points(cloud.points)
     nearness = _nearness(element(event, 0), lambda gap: _spread(latent.evaluate([gap], pilot)[0]))
@@ -128,10 +132,11 @@ def search(latent: Latent, event: Expr) -> Search:
         if not cloud.weights[elite].sum() > 0:
             break
         found = [_fitted(cloud.points[:, elite], cloud.weights[elite])]
-        if level == np.inf or bound < _NEGLIGIBLE:
+        arrivals += bool(level == np.inf)
+        if arrivals == _ARRIVALS or bound < _NEGLIGIBLE:
             break
         cloud = scores_from(base + found, _SEARCH_LEVEL, seed=round_ + 1)
-    return Search(found, bound, bool(level == np.inf))
+    return Search(found, bound, arrivals > 0)
 
 
 def _fitted(scores: Floats, weights: Floats) -> Proposal:

@@ -109,7 +109,9 @@ class ExactSolution(Solution):
             yield replace(scores, points=points)
 
     def smooth_clouds(self, question: Question) -> Iterator[Cloud]:
-        noise = proposals.LatticeNoise(jumps=question.condition is not None)
+        if question.condition is not None:
+            return self.clouds(question)
+        noise = proposals.LatticeNoise(jumps=False)
         return (replace(cloud, noise=noise) for cloud in self.clouds(question))
 
     def draws(self, count: int, rng: "np.random.Generator") -> Floats:
