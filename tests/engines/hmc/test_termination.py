@@ -21,9 +21,9 @@ def recursive_turned(momenta):
 def test_the_iterative_check_matches_the_recursive(seed, direction):
     rng = np.random.default_rng(seed)
     for depth in range(1, 7):
-        momenta = 1 + rng.normal(size=(2**depth, 3)).cumsum(axis=0) * 2 ** (-depth / 2)
+        momenta = 1 + rng.normal(size=(2**depth, 4)).cumsum(axis=0) * 2 ** (-depth / 2)
         sums = direction * (momenta.cumsum(axis=0) - momenta / 2)
-        work, found = np.full((work_rows(depth + 1), 3), np.nan), False
+        work, found = np.full((work_rows(depth + 1), 4), np.nan), False
         for leaf in range(2**depth):
             row = LEAVES + leaf_offset(leaf)
             work[row], work[row + 1] = momenta[leaf], sums[leaf]

@@ -13,6 +13,7 @@ from credibly.backends.native import NativeDensity
 from credibly.engines.hmc.density import evaluate
 from credibly.engines.hmc.integrator import GRADIENT
 from credibly.engines.hmc.kernel import CROSSINGS, DONE, LOG_DENSITY, STEP, advance
+from credibly.engines.hmc.lanes import padded_rows
 from credibly.engines.hmc.metric import Metric
 from credibly.engines.hmc.streams import new_streams
 from credibly.engines.hmc.trajectory import CURRENT, Transition, work_rows
@@ -56,9 +57,9 @@ class Chains:
         self._streams = new_streams(seed, self.count)
         self._scratch = np.zeros((self.count, density.scratch_size + PADDING))
         self._functions = [(density.address, density.context, s.ctypes.data) for s in self._scratch]
-        spare_rows = PADDING // self.dimension
-        self._work = np.zeros((self.count, work_rows(max_depth) + spare_rows, self.dimension))
-        self._work[:, CURRENT], self._work[:, CURRENT + GRADIENT] = starts, self.start_gradients
+        self._work = [padded_rows(work_rows(max_depth), self.dimension) for _ in starts]
+        for work, start, gradient in zip(self._work, starts, self.start_gradients, strict=True):
+            work[[CURRENT, CURRENT + GRADIENT], : self.dimension] = start, gradient
         self._state = np.zeros((self.count, DONE + PADDING))
         self._state[:, LOG_DENSITY] = values
         self._stop = np.zeros(1, np.int64)
@@ -94,17 +95,24 @@ class Chains:
             np.empty((self.count, draws if target else 0, self.dimension)),
             np.empty((self.count, draws, len(Transition._fields))),
         )
-        settings = self._stop, min(max_depth, self.max_depth), target or 0.0
-        tasks = [
-            self._pool.submit(
-                advance,
-                *(self._functions[chain], metric.scales, metric.packed),
-                *(self._work[chain], self._streams[chain], self._state[chain]),
-                *settings,
-                *(window.positions[chain], window.gradients[chain], window.records[chain]),
+
+        def run(chain: int) -> None:
+            advance(
+                self._functions[chain],
+                packed,
+                self._work[chain],
+                self._streams[chain],
+                self._state[chain],
+                self._stop,
+                min(max_depth, self.max_depth),
+                target or 0.0,
+                window.positions[chain],
+                window.gradients[chain],
+                window.records[chain],
             )
-            for chain in range(self.count)
-        ]
+
+        packed = metric.packed
+        tasks = [self._pool.submit(run, chain) for chain in range(self.count)]
         while wait(tasks, POLL_SECONDS).not_done:
             self._report()
         for task in tasks:

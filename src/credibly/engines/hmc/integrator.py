@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from credibly._types import Floats
 from credibly.engines.hmc.density import call_density
-from credibly.engines.hmc.metric import stretch
-from credibly.posterior.convergence.compiling import compiled, vectorised
+from credibly.engines.hmc.lanes import LANES, load, spread, store, total
+from credibly.engines.hmc.metric import SCALES, stretch
+from credibly.posterior.convergence.compiling import compiled
 
 GRADIENT, FORCE, POINT_ROWS = 1, 2, 3
 SUM, MARK_ROWS = 1, 2
@@ -20,7 +21,7 @@ class System(NamedTuple):
     """What a trajectory needs of the density and the metric."""
 
     function: tuple[int, int, int]
-    scales: Floats
+    dimension: int
     packed: Floats
 
 
@@ -28,34 +29,41 @@ class System(NamedTuple):
 def copy_rows(work: Floats, source: int, target: int, count: int) -> None:
     """Copy ``count`` consecutive rows."""
     for row in range(count):
-        old, new = work[source + row], work[target + row]
-        for i in range(old.size):
-            new[i] = old[i]
+        for i in range(0, work.shape[1], LANES):
+            store(work, target + row, i, load(work, source + row, i))
 
 
-@vectorised
+@compiled
+def set_force(system: System, work: Floats, point: int) -> None:
+    """Carry a point's gradient into the round coordinates."""
+    for i in range(0, work.shape[1], LANES):
+        force = load(system.packed, SCALES, i) * load(work, point + GRADIENT, i)
+        store(work, point + FORCE, i, force)
+    stretch(system.packed, work, point + FORCE)
+
+
+@compiled
 def leapfrog(
     system: System, work: Floats, point: int, before: int, after: int, step: float
 ) -> tuple[float, float]:
     """Move a point by one step, from one mark to the next. Return log density and energy."""
-    position, gradient, force = work[point], work[point + GRADIENT], work[point + FORCE]
-    old, new, scales = work[before], work[after], system.scales
-    size, half = position.size, 0.5 * step
-    for i in range(size):
-        new[i] = force[i] = old[i] + half * force[i]
-    if len(system.packed):
-        stretch(system.packed, force)  # The row is free, and holds the velocity for now.
-    for i in range(size):
-        position[i] += step * scales[i] * force[i]
-    log_density = call_density(system.function, position, gradient)
-    for i in range(size):
-        force[i] = scales[i] * gradient[i]
-    if len(system.packed):
-        stretch(system.packed, force)
-    old_sum, new_sum, weight = work[before + SUM], work[after + SUM], 0.5 if step > 0 else -0.5
-    square = 0.0
-    for i in range(size):
-        momentum = new[i] + half * force[i]
-        new[i], new_sum[i] = momentum, old_sum[i] + weight * (old[i] + momentum)
-        square += momentum * momentum
-    return log_density, 0.5 * square - log_density
+    width, half = work.shape[1], spread(0.5 * step)
+    velocity = after + SUM  # That row is free until the last loop.
+    for i in range(0, width, LANES):
+        momentum = load(work, before, i) + half * load(work, point + FORCE, i)
+        store(work, after, i, momentum)
+        store(work, velocity, i, momentum)
+    stretch(system.packed, work, velocity)
+    for i in range(0, width, LANES):
+        move = spread(step) * load(system.packed, SCALES, i) * load(work, velocity, i)
+        store(work, point, i, load(work, point, i) + move)
+    log_density = call_density(system.function, work[point], work[point + GRADIENT])
+    set_force(system, work, point)
+    squares, weight = spread(0.0), spread(0.5 if step > 0 else -0.5)
+    for i in range(0, width, LANES):
+        momentum = load(work, after, i) + half * load(work, point + FORCE, i)
+        increment = weight * (load(work, before, i) + momentum)
+        store(work, after, i, momentum)
+        store(work, after + SUM, i, load(work, before + SUM, i) + increment)
+        squares = squares + momentum * momentum
+    return log_density, 0.5 * total(squares) - log_density

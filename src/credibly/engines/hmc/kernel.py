@@ -14,7 +14,6 @@ LOG_DENSITY, STEP, CROSSINGS, DONE = range(4)
 @kernel
 def advance(
     function: tuple[int, int, int],
-    scales: Floats,
     packed: Floats,
     work: Floats,
     stream: Stream,
@@ -27,7 +26,7 @@ def advance(
     records: Floats,
 ) -> None:
     """Fill the last three arrays. Given room for gradients, tune the step size as well."""
-    system, error = System(function, scales, packed), 0.0
+    system, error = System(function, positions.shape[1], packed), 0.0
     for draw in range(len(positions)):
         result = transition(system, work, stream, stop, state[LOG_DENSITY], state[STEP], max_depth)
         state[LOG_DENSITY] = result.log_density
@@ -35,10 +34,10 @@ def advance(
             return
         for field in range(len(result)):
             records[draw, field] = result[field]
-        for i in range(scales.size):
+        for i in range(system.dimension):
             positions[draw, i] = work[CURRENT, i]
         if len(gradients):
-            for i in range(scales.size):
+            for i in range(system.dimension):
                 gradients[draw, i] = work[CURRENT + GRADIENT, i]
             state[STEP], state[CROSSINGS], error = adjust(
                 state[STEP], state[CROSSINGS], error, result.acceptance, target

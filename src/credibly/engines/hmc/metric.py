@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from credibly._types import Floats
-from credibly.posterior.convergence.compiling import vectorised
+from credibly.engines.hmc.lanes import LANES, load, padded_rows, spread, store, total
+from credibly.posterior.convergence.compiling import compiled
 
+SCALES = 0  # The row of `Metric.packed` that holds them.
 BLOCK = 4  # Directions applied in one pass over a vector.
 
 
@@ -45,10 +47,12 @@ class Metric:
 
     @cached_property
     def packed(self) -> Floats:
-        """The directions in whole blocks, each followed by its stretch less one."""
-        packed = np.zeros((-(-self.rank // BLOCK) * BLOCK, self.scales.size + 1))
-        packed[: self.rank, :-1] = self.directions
-        packed[: self.rank, -1] = self.stretches - 1
+        """The scales, then whole blocks of directions that each end in their stretch less one."""
+        size = self.scales.size
+        packed = padded_rows(1 + -(-self.rank // BLOCK) * BLOCK, size + LANES)
+        packed[SCALES, :size] = self.scales
+        packed[1 : 1 + self.rank, :size] = self.directions
+        packed[1 : 1 + self.rank, -1] = self.stretches - 1
         return packed
 
     def whiten(self, offsets: Floats, gradients: Floats) -> tuple[Floats, Floats]:
@@ -60,19 +64,18 @@ class Metric:
         return offsets, gradients
 
 
-@vectorised
-def stretch(packed: Floats, vector: Floats) -> None:
-    """Apply ``I + U' diag(stretches - 1) U`` in place."""
-    size = vector.size
-    for block in range(len(packed) // BLOCK):
-        row = BLOCK * block
-        u0, u1, u2, u3 = packed[row], packed[row + 1], packed[row + 2], packed[row + 3]
-        a0 = a1 = a2 = a3 = 0.0
-        for i in range(size):
-            a0 += u0[i] * vector[i]
-            a1 += u1[i] * vector[i]
-            a2 += u2[i] * vector[i]
-            a3 += u3[i] * vector[i]
-        a0, a1, a2, a3 = a0 * u0[size], a1 * u1[size], a2 * u2[size], a3 * u3[size]
-        for i in range(size):
-            vector[i] += a0 * u0[i] + a1 * u1[i] + a2 * u2[i] + a3 * u3[i]
+@compiled
+def stretch(packed: Floats, work: Floats, row: int) -> None:
+    """Apply ``I + U' diag(stretches - 1) U`` to a row of ``work``, in place."""
+    width = work.shape[1]
+    for u in range(1, len(packed), BLOCK):
+        a = b = c = d = spread(0.0)
+        for i in range(0, width, LANES):
+            vector = load(work, row, i)
+            a, b = a + vector * load(packed, u, i), b + vector * load(packed, u + 1, i)
+            c, d = c + vector * load(packed, u + 2, i), d + vector * load(packed, u + 3, i)
+        a, b = spread(total(a) * packed[u, -1]), spread(total(b) * packed[u + 1, -1])
+        c, d = spread(total(c) * packed[u + 2, -1]), spread(total(d) * packed[u + 3, -1])
+        for i in range(0, width, LANES):
+            vector = load(work, row, i) + a * load(packed, u, i) + b * load(packed, u + 1, i)
+            store(work, row, i, vector + c * load(packed, u + 2, i) + d * load(packed, u + 3, i))

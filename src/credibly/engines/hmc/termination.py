@@ -2,19 +2,20 @@
 
 from credibly._types import Floats
 from credibly.engines.hmc.integrator import MARK_ROWS, SUM
-from credibly.posterior.convergence.compiling import compiled, vectorised
+from credibly.engines.hmc.lanes import LANES, load, spread, total
+from credibly.posterior.convergence.compiling import compiled
 
 
-@vectorised
+@compiled
 def turned(work: Floats, first: int, last: int, direction: float) -> bool:
     """Whether the momentum at either mark opposes the sum of those from first to last."""
-    start, start_sum, end, end_sum = work[first], work[first + SUM], work[last], work[last + SUM]
-    at_start = at_end = 0.0
-    for i in range(start.size):
-        total = direction * (end_sum[i] - start_sum[i]) + 0.5 * (start[i] + end[i])
-        at_start += total * start[i]
-        at_end += total * end[i]
-    return at_start <= 0.0 or at_end <= 0.0
+    at_start = at_end = spread(0.0)
+    for i in range(0, work.shape[1], LANES):
+        start, end = load(work, first, i), load(work, last, i)
+        between = load(work, last + SUM, i) - load(work, first + SUM, i)
+        momenta = spread(direction) * between + spread(0.5) * (start + end)
+        at_start, at_end = at_start + momenta * start, at_end + momenta * end
+    return bool(total(at_start) <= 0.0 or total(at_end) <= 0.0)
 
 
 @compiled

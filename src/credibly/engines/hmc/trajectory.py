@@ -6,15 +6,15 @@ from typing import NamedTuple
 from credibly._types import Floats, Ints
 from credibly.engines.hmc.integrator import (
     FORCE,
-    GRADIENT,
     MARK_ROWS,
     POINT_ROWS,
     SUM,
     System,
     copy_rows,
     leapfrog,
+    set_force,
 )
-from credibly.engines.hmc.metric import stretch
+from credibly.engines.hmc.lanes import LANES, load, spread, store, total
 from credibly.engines.hmc.streams import Stream, fill_normal, uniform
 from credibly.engines.hmc.termination import joined_turned, leaf_offset, subtree_turned
 from credibly.posterior.convergence.compiling import compiled
@@ -62,17 +62,15 @@ def work_rows(max_depth: int) -> int:
 @compiled
 def _launch(system: System, work: Floats, stream: Stream) -> float:
     """Put both ends at the current point with a fresh momentum. Return the kinetic energy."""
-    gradient, force = work[CURRENT + GRADIENT], work[CURRENT + FORCE]
-    momentum, total = work[BACK + POINT_ROWS], work[BACK + POINT_ROWS + SUM]
-    fill_normal(stream, momentum)
-    square = 0.0
-    for i in range(momentum.size):
-        force[i], total[i] = system.scales[i] * gradient[i], 0.0
-        square += momentum[i] * momentum[i]
-    stretch(system.packed, force)
+    mark, squares = BACK + POINT_ROWS, spread(0.0)
+    fill_normal(stream, work[mark, : system.dimension])
+    for i in range(0, work.shape[1], LANES):
+        squares = squares + load(work, mark, i) * load(work, mark, i)
+        store(work, mark + SUM, i, spread(0.0))
+    set_force(system, work, CURRENT)
     copy_rows(work, CURRENT, BACK, POINT_ROWS)
     copy_rows(work, BACK, FRONT, END_ROWS)
-    return 0.5 * square
+    return float(0.5 * total(squares))
 
 
 @compiled
@@ -87,7 +85,7 @@ def _extend(
     start_energy: float,
 ) -> Subtree:
     """Take ``size`` steps from one end, and choose a candidate among them by weight."""
-    total = acceptance = chosen_density = chosen_energy = 0.0
+    weights = acceptance = chosen_density = chosen_energy = 0.0
     before = end + POINT_ROWS
     for leaf in range(size):
         after = LEAVES + leaf_offset(leaf)
@@ -95,15 +93,15 @@ def _extend(
         if not -math.inf < energy - start_energy < DIVERGENCE:
             return Subtree(0.0, 0.0, 0.0, leaf + 1, acceptance, True)
         weight = math.exp(min(start_energy - energy, LARGEST_LOG_WEIGHT))
-        total += weight
+        weights += weight
         acceptance += min(weight, 1.0)
         if stop[0] or subtree_turned(work, LEAVES, leaf, math.copysign(1.0, step)):
             return Subtree(0.0, 0.0, 0.0, leaf + 1, acceptance, False)
-        if uniform(stream) * total < weight:
+        if uniform(stream) * weights < weight:
             copy_rows(work, end, CANDIDATE, FORCE)
             chosen_density, chosen_energy = log_density, energy
         before = after
-    return Subtree(total, chosen_density, chosen_energy, size, acceptance, False)
+    return Subtree(weights, chosen_density, chosen_energy, size, acceptance, False)
 
 
 @compiled

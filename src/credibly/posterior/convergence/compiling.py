@@ -18,7 +18,7 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 def compiled(function: Function) -> Function:
     """Compile a part of a kernel."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def vectorised(function: Function) -> Function:

@@ -1,4 +1,4 @@
-"""The compiled entry points. Each row holds the half-chains of one quantity, end to end.
+"""Compiled diagnostics. Each row holds the half-chains of one quantity, end to end.
 
 Chains of odd length leave a middle draw each. Those come last in the row, beyond ``series.size``.
 """
