@@ -82,7 +82,10 @@ def fits(level: int, proposals: Sequence[Proposal], rows: int) -> bool:
 def scores_from(proposals: Sequence[Proposal], level: int, seed: int = 0) -> Cloud:
     """As many points from each proposal, weighted against their mixture (Owen and Zhou 2000)."""
     dimension, rng = len(proposals[0].centre), np.random.default_rng([seed, level])
-    parts = [p.place(special().ndtri(quasi.uniforms(dimension, level, rng, fold=False))) for p in proposals]
+    parts = [
+        p.place(special().ndtri(quasi.uniforms(dimension, level, rng, fold=False)))
+        for p in proposals
+    ]
     by_copy = [part.reshape(dimension, quasi.COPIES, -1) for part in parts]
     scores = np.concatenate(by_copy, axis=2).reshape(dimension, -1)
     logs = np.array([proposal.log_density(scores) for proposal in proposals])
