@@ -85,7 +85,7 @@ def dose_figures(names=("A",), scale=1.0, log=True):
         marginal = NormalMarginal(np.log10(scale * ld50), 0.07)
         densities.append(f.Density.from_marginal(name, marginal, 0.95, log10=log))
     about = {"caption": "Deaths against dose.", "x": f.Axis("Dose", "mg/L", log)}
-    y = f.Axis("Proportion dead")
+    y = f.Axis("Proportion dead", include=(0, 1))
     return (
         f.DoseFigure(title="Dose-response", y=y, series=curves, **about),
         f.DoseCheckFigure(title="Predictive check", y=y, series=checks, **about),

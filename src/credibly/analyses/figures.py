@@ -22,11 +22,12 @@ _FEWEST_BINS, _MOST_BINS = 8, 80
 
 @dataclass(frozen=True)
 class Axis:
-    """What an axis measures. Its range and ticks come from the data."""
+    """What an axis measures. It spans the data and `include`, such as (0, 1) for a proportion."""
 
     label: str
     unit: str | None = None
     log: bool = False
+    include: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

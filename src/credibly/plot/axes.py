@@ -38,7 +38,9 @@ class Scale:
     @classmethod
     def covering(cls, axis: Axis, *values: ArrayLike | None, from_zero: bool = False) -> Self:
         """Span the values that can be drawn: finite ones, and on a log axis positive ones."""
-        flat = np.concatenate([np.ravel(each) for each in values if each is not None])
+        flat = np.concatenate(
+            [np.ravel(each) for each in (*values, axis.include) if each is not None]
+        )
         flat = flat[np.isfinite(flat) & ((flat > 0) | (not axis.log))]
         flat = np.log10(flat) if axis.log else flat
         low, high = (float(flat.min()), float(flat.max())) if len(flat) else (0.0, 0.0)

@@ -13,7 +13,7 @@ from credibly.analyses.figures import (
 )
 from credibly.plot.axes import Scale
 from credibly.plot.layers import bars, density_scale, reference_line
-from credibly.plot.theme import COLOURS, HEIGHT, INK, by_series, finish, key, marks, wrapped
+from credibly.plot.theme import COLOURS, HEIGHT, INK, by_series, finish, marks, wrapped
 
 # More groups than this cannot be told apart, and make a chart taller than a page.
 MOST_GROUPS = 12
@@ -114,16 +114,20 @@ def _fit(sample: Sample, floor: int, models: list[str], x: Scale, y: Scale) -> l
 
 
 def _dots(sample: Sample, floor: int, kinds: list[str], x: Scale, y: Scale) -> list[alt.Chart]:
+    # The kinds go by name, since Vega merges legends whose codes are the same.
     shape = alt.Shape(
         "kind:N",
-        scale={"domain": list(range(len(kinds))), "range": [_SYMBOLS[kind] for kind in kinds]},
-        legend=None if kinds in ([], ["value"]) else key(kinds),
+        scale={"domain": kinds, "range": [_SYMBOLS[kind] for kind in kinds]},
+        legend=None if kinds in ([], ["value"]) else {"title": None, "columns": 3},
     )
     layers = []
     for kind, values in sample.marks.items():
         # Steps of the golden ratio spread equal values apart, with no random draw.
         spread = (0.5 + 0.618034 * np.arange(len(values))) % 1
-        dots = marks(x=values, y=floor + _BASELINE * (0.2 + 0.6 * spread), kind=kinds.index(kind))
+        dots = marks(
+            x=values,
+            y=floor + _BASELINE * (0.2 + 0.6 * spread),
+        )
         point = dots.mark_point(color=INK, size=36, strokeWidth=1.3, opacity=0.85)
-        layers.append(point.encode(x.x(), y.y(), shape))
+        layers.append(point.transform_calculate(kind=repr(kind)).encode(x.x(), y.y(), shape))
     return layers

@@ -16,7 +16,7 @@ from credibly.plot.theme import COLOURS, INK, MUTED, by_series, finish, marks, w
 # More points than this cover each other, and would swell a report.
 _MOST_POINTS = 1200
 # How far left of the doses the control and the dividing line stand, as shares of their span.
-_CONTROL, _DIVIDE, _EDGE = 0.14, 0.02, 0.24
+_CONTROL, _DIVIDE, _EDGE = 0.16, 0.04, 0.27
 # Pixels between intervals at the same dose, and across all of them.
 _DODGE, _WIDEST_DODGE = 7, 28
 
@@ -70,7 +70,10 @@ def dose_chart(figure: DoseFigure) -> alt.LayerChart:
         point = points.mark_point(filled=True, size=50, opacity=0.85)
         layers.append(point.encode(frame.x.x(), frame.y.y(), **style))
         layers += _effective_doses(each, code, frame, alone=len(series) == 1)
-    return finish(layers, figure.title, subtitle=_subtitle(figure, series))
+    # Among several curves, a label beside each mark would be covered.
+    marked = dict.fromkeys(estimate.name for each in series for estimate, _ in each.marks)
+    legend = f"Open diamonds mark {', '.join(marked)}. " if marked and len(series) > 1 else ""
+    return finish(layers, figure.title, subtitle=legend + _subtitle(figure, series))
 
 
 def dose_check_chart(figure: DoseCheckFigure) -> alt.LayerChart:
@@ -100,7 +103,7 @@ def dose_check_chart(figure: DoseCheckFigure) -> alt.LayerChart:
             points.encode(x.x(), y.y(), **by_series(names, "color", "shape")),
             rings.encode(x.x(), y.y()),
         ]
-    legend = "Bars are predicted; a ring marks a point outside its bar"
+    legend = "Bars are predicted. Rings mark points outside them"
     return finish(layers, figure.title, subtitle=f"{legend}. {_subtitle(figure, series)}")
 
 
@@ -139,7 +142,7 @@ def _effective_doses(each: DoseSeries, code: int, frame: _Frame, alone: bool) ->
         )
         layers.append(interval.encode(frame.x.x(), y.y(), x2="x2"))
         layers.append(centre.encode(frame.x.x(), y.y()))
-        if code == 0:
+        if alone:
             # The label goes on the side with more room, measured as the axis measures it.
             warp = np.log if x.axis.log else np.asarray
             left = warp(low) - warp(x.low) > warp(x.high) - warp(high)

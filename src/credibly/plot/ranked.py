@@ -7,11 +7,15 @@ from credibly.analyses.estimate import Estimate
 from credibly.analyses.figures import Axis, RankedFigure, evenly_spaced
 from credibly.plot.axes import Scale
 from credibly.plot.layers import reference_line
-from credibly.plot.theme import COLOURS, finish, marks
+from credibly.plot.theme import COLOURS, WIDTH, finish, marks
 
 # Up to here each group is named on the axis; beyond, it shows ranks.
 _MOST_NAMED = 40
 _ROW_PIXELS = 20
+# Narrower than other charts, to leave room for the names.
+_NAMED_WIDTH = 320
+# Characters kept at each end of a long name: the end often tells it from its neighbours.
+_NAME_END = 9
 # One line a pixel is all that can be seen.
 _MOST_LINES = 320
 # The axis reaches this far past the medians, as a multiple of their span or of a typical
@@ -54,6 +58,7 @@ def ranked_chart(figure: RankedFigure) -> alt.LayerChart:
         layers,
         figure.title,
         subtitle=" ".join(remark for remark, holds in remarks.items() if holds),
+        width=_NAMED_WIDTH if named else WIDTH,
         height=_ROW_PIXELS * (len(ranked) + 1) if named else _MOST_LINES,
     )
 
@@ -90,4 +95,5 @@ def _rank_scale(ranked: list[Estimate], named: bool) -> Scale:
 
 
 def _name(estimate: Estimate) -> str:
-    return ", ".join(filter(None, [estimate.by, estimate.group])) or estimate.name
+    name = ", ".join(filter(None, [estimate.by, estimate.group])) or estimate.name
+    return name if len(name) <= 2 * _NAME_END + 1 else f"{name[:_NAME_END]}…{name[-_NAME_END:]}"

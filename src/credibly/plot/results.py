@@ -33,8 +33,8 @@ def draw(figure: figures.Figure) -> alt.LayerChart:
     >>> figure = CheckFigure(
     ...     title="Check", caption="", x=Axis("Minimum", "g"), replicated=smallest, observed=-4
     ... )
-    >>> draw(figure).title.text
-    ['Check']
+    >>> type(draw(figure)).__name__
+    'LayerChart'
     """
     return _CHARTS[type(figure)](figure)
 

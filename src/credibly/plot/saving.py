@@ -13,7 +13,8 @@ _PNG_SCALE = 4
 
 def svg(chart: alt.TopLevelMixin) -> str:
     """A chart as the text of an SVG picture."""
-    return vl_convert.vegalite_to_svg(chart.to_dict(), allowed_base_urls=[])
+    # Altair has checked each piece as it was made, and checking the whole again is slow.
+    return vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
 
 
 def save(chart: alt.TopLevelMixin, path: PathName) -> None:

@@ -38,15 +38,17 @@ def marks(**fields: ArrayLike) -> alt.Chart:
 
 def label_of(values: Sequence[float], labels: Sequence[str]) -> str:
     """The Vega expression that gives each tick or legend entry its label."""
-    quoted = json.dumps([printable(label) for label in labels])
+    quoted = json.dumps([_literal(label) for label in labels])
     return f"{quoted}[indexof({json.dumps(list(values))}, datum.value)]"
 
 
-def by_series(names: Sequence[str], *channels: str, legend: bool = True) -> dict[str, Any]:
+def by_series(names: Sequence[str], *channels: str) -> dict[str, Any]:
     """Encode ``series`` as color, shape or strokeDash, with a legend if there are several."""
     codes = list(range(len(names)))
     styles: dict[str, Sequence[Any]] = {"color": COLOURS, "shape": SHAPES, "strokeDash": DASHES}
-    shown = key(names) if legend and len(names) > 1 else None
+    shown = _legend(names) if len(names) > 1 else None
+    if shown and "strokeDash" in channels:
+        shown["symbolSize"] = 400  # long enough to show the dashes
     return {
         channel: {
             "field": "series",
@@ -61,7 +63,7 @@ def by_series(names: Sequence[str], *channels: str, legend: bool = True) -> dict
     }
 
 
-def key(names: Sequence[str]) -> dict[str, Any]:
+def _legend(names: Sequence[str]) -> dict[str, Any]:
     """A legend for codes 0, 1, ..., in as many columns as fit."""
     room = max(map(len, names)) + 6  # the symbol and the gap take about six characters
     return {
@@ -73,18 +75,29 @@ def key(names: Sequence[str]) -> dict[str, Any]:
 
 def wrapped(text: str, width: int = _LINE) -> list[str]:
     """A title as printable lines that fit the chart."""
-    return textwrap.wrap(printable(text), width, max_lines=3, placeholder="…")
+    lines = textwrap.wrap(printable(text), width, max_lines=3, placeholder="…")
+    return [_literal(line) for line in lines]
+
+
+def _literal(text: str) -> str:
+    # Vega takes "if" or "constructor" for a name of its own, even in quotes. It trims the space.
+    return printable(text) + " "
 
 
 def finish(
-    layers: Sequence[alt.Chart], title: str, *, subtitle: str = "", height: int = HEIGHT
+    layers: Sequence[alt.Chart],
+    title: str,
+    *,
+    subtitle: str = "",
+    width: int = WIDTH,
+    height: int = HEIGHT,
 ) -> alt.LayerChart:
     """Stack layers under a title, in the theme. Altair's global theme is left alone."""
     text = {"labelFontSize": FONT_SIZE, "labelColor": INK}
     chart = alt.LayerChart(
         layer=list(layers),
         title=alt.Title(wrapped(title), subtitle=wrapped(subtitle) or alt.Undefined),
-        width=WIDTH,
+        width=width,
         height=height,
     )
     themed: alt.LayerChart = chart.configure(
@@ -112,7 +125,13 @@ def finish(
             "titleFontWeight": "normal",
             "titlePadding": 8,
         },
-        legend={**text, "orient": "bottom", "labelLimit": WIDTH - 40, "offset": 10},
+        legend={
+            **text,
+            "orient": "bottom",
+            "labelLimit": WIDTH - 40,
+            "offset": 10,
+            "layout": {"bottom": {"direction": "vertical", "margin": 4}},
+        },
         text={"fontSize": FONT_SIZE - 1, "color": INK},
     )
     return themed
