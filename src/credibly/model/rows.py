@@ -31,11 +31,22 @@ def distinct_rows(expressions: Sequence[Expr], size: int) -> DistinctRows | None
         return None
     keys = [key for node in nodes if (key := _key(node)) is not None]
     first, group = _group(keys, size)
-    kept: dict[Expr, Expr] = {}
-    for node in nodes:
-        kept[node] = _on_rows(node, first, [kept[a] if a in kept else _flat(a) for a in node.args])
+    kept = _restricted(nodes, first)
     merged = [kept[e] if e in kept else _flat(e) for e in expressions]
     return DistinctRows(merged, group, np.bincount(group).astype(np.float64))
+
+
+def on_rows(vector: Expr, rows: Ints) -> Expr:
+    """Some elements of ``vector``, in rising order, computing no others if that can be done."""
+    nodes = _row_nodes([vector])
+    return _restricted(nodes, rows)[vector] if nodes else take(vector, rows, rows.shape)
+
+
+def _restricted(nodes: list[Expr], rows: Ints) -> dict[Expr, Expr]:
+    kept: dict[Expr, Expr] = {}
+    for node in nodes:
+        kept[node] = _on_rows(node, rows, [kept[a] if a in kept else _flat(a) for a in node.args])
+    return kept
 
 
 def _flat(node: Expr) -> Expr:

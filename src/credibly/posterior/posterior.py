@@ -1,5 +1,8 @@
 """A fitted model, the same whichever engine fitted it."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from credibly._types import Floats, Seed
@@ -10,6 +13,13 @@ from credibly.posterior.diagnostics import Diagnostics, Evidence
 from credibly.posterior.marginal import Marginal, Number, checked_count
 from credibly.posterior.solution import Question, Solution
 from credibly.posterior.summary import Summary
+
+if TYPE_CHECKING:
+    import xarray
+
+    from credibly.posterior.loo import Loo
+    from credibly.posterior.replication import Check, Statistic
+    from credibly.posterior.sensitivity import Quantities, Sensitivity
 
 
 class Posterior:
@@ -70,7 +80,7 @@ class Posterior:
     __iter__ = None  # or Python would iterate over post[0], post[1], ... for ever
 
     def prob(self, event: "str | Operand") -> Number:
-        """The probability of an event such as ``beta > 0``. Its error is ``post[event].error()``."""
+        """The probability of an event such as ``beta > 0``; ``post[event]`` has its error."""
         return self._marginal(self._event(event)).mean()
 
     def given(self, event: "str | Operand") -> "Posterior":
@@ -78,7 +88,7 @@ class Posterior:
         condition = self._event(event)
         if condition.size != 1:
             raise ModelError(
-                f"{condition} has shape {condition.shape}. Make it one event, with np.all or np.any."
+                f"{condition} has shape {condition.shape}. Make it one event with np.all or np.any."
             )
         condition = condition.reshape(())
         both = condition if self.condition is None else self.condition & condition
@@ -128,6 +138,86 @@ class Posterior:
         given = "" if self.condition is None else f"Given {self.condition}. "
         footer = f"{given}Engine: {self.method}, {self.diagnostics.description}."
         return Summary.of([self[name] for name in self._definition.quantities], level, footer)
+
+    def replicates(self, name: str, n: int = 4000, rng: Seed = None) -> Floats:
+        """``n`` new data sets like the observed variable ``name``, on the first axis."""
+        from credibly.posterior.replication import replicates
+
+        generator = np.random.default_rng(rng)
+        return replicates(self.solution, self.condition, name, checked_count(n), generator)
+
+    def check(
+        self, name: str, statistic: "Statistic", n: int | None = None, rng: Seed = 0
+    ) -> "Check":
+        """Set a statistic of the observed variable ``name`` against that of its replicates.
+
+        Parameters
+        ----------
+        name : str
+        statistic : callable
+            Maps one data set to one number, as ``np.min`` does.
+        n : int, optional
+            The number of replicates: 4,000, or fewer for more than 50,000 values.
+        rng : int, Generator, SeedSequence or None
+
+        Examples
+        --------
+        >>> import credibly as cb
+        >>> m = cb.Model()
+        >>> m.observe("y", cb.Normal(m.param("mu", cb.Flat()), 1), [0.5, 1.5, 0.2, 1.8, -9.0])
+        >>> cb.fit(m).check("y", np.min).p_value < 0.001
+        True
+        """
+        from credibly.posterior.replication import check
+
+        count, generator = None if n is None else checked_count(n), np.random.default_rng(rng)
+        return check(self.solution, self.condition, name, statistic, count, generator)
+
+    def loo(self, name: str | None = None, rng: Seed = 0) -> "Loo":
+        """How well each row is predicted from the others: all rows, or those of ``name``.
+
+        Raises
+        ------
+        ConvergenceError
+            If more than 20 rows need a fit of their own, or such a fit fails.
+        """
+        from credibly.posterior.loo import loo
+
+        names = list(self._definition.observations) if name is None else [name]
+        return loo(self.solution, self.condition, names, np.random.default_rng(rng))
+
+    def sensitivity(
+        self, quantities: "Quantities" = None, *, priors: str | Sequence[str] | None = None
+    ) -> "Sensitivity":
+        """How far each quantity moves when the prior, or the likelihood, is given more weight.
+
+        Parameters
+        ----------
+        quantities : str, list of str, or dict of expressions, optional
+            By default, every named quantity.
+        priors : str or list of str, optional
+            The parameters whose priors are scaled. By default, all but group effects.
+
+        Examples
+        --------
+        >>> import credibly as cb
+        >>> m = cb.Model()
+        >>> m.observe("y", cb.Normal(m.param("mu", cb.Normal(0, 1)), 1), [5.2, 4.7])
+        >>> cb.fit(m).sensitivity()["mu"].diagnosis
+        'prior-data conflict'
+        """
+        from credibly.posterior.sensitivity import sensitivity
+
+        return sensitivity(self.solution, self.condition, quantities, priors)
+
+    def to_arviz(self, rng: Seed = 0) -> "xarray.DataTree":
+        """Draws, log likelihood, replicates, data and sampler statistics, as ArviZ reads them.
+
+        NUTS gives its chains. Other engines, and ``given``, give 4 runs of 1,000 shuffled draws.
+        """
+        from credibly.posterior.export import to_arviz
+
+        return to_arviz(self.solution, self.condition, np.random.default_rng(rng))
 
     def __repr__(self) -> str:
         return str(self.summary())
