@@ -23,6 +23,9 @@ class Function:
         self.cost = program.cost
         self.with_numpy = BatchFunction(program)
 
+    def __reduce__(self) -> tuple[type["Function"], tuple[Program]]:
+        return Function, (self.program,)
+
     @cached_property
     def _compiled(self) -> Callable[[Floats], list[Floats]]:
         from credibly.backends.llvm import CompiledBatch

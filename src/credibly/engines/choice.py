@@ -10,6 +10,7 @@ from credibly._types import Seed
 from credibly.engines import exact, grid, importance, laplace, nuts, smc
 from credibly.engines.numerical import Unconverged, heavy_modes
 from credibly.engines.search import Survey, survey
+from credibly.engines.search.centring import non_centred
 from credibly.errors import ConvergenceError, ModelError
 from credibly.model import Definition, Model
 from credibly.posterior.diagnostics import Attempt
@@ -88,14 +89,23 @@ def fit(
     definition = model.definition()
     if bounds is not None:
         count = _TEXTBOOK_POINTS if points is None else points
-        return Posterior(grid.solve_fixed(survey(definition), bounds, count))
+        return _posterior(grid.solve_fixed(survey(definition), bounds, count))
     if method in ("auto", "exact") and (solution := exact.solve(definition)) is not None:
-        return Posterior(solution)
+        return _posterior(solution)
     if method == "exact":
         raise ModelError('This model has no closed form that credibly knows. Use method="auto".')
     if method == "auto":
-        return Posterior(_first_to_pass(definition, np.random.default_rng(rng)))
-    return Posterior(_run(method, survey(definition), np.random.default_rng(rng), settings))
+        return _posterior(_first_to_pass(definition, np.random.default_rng(rng)))
+    return _posterior(_run(method, survey(definition), np.random.default_rng(rng), settings))
+
+
+def _posterior(solution: Solution) -> Posterior:
+    solution.refit = _refit
+    return Posterior(solution)
+
+
+def _refit(definition: Definition, rng: "np.random.Generator") -> Solution:
+    return exact.solve(definition) or _first_to_pass(definition, rng)
 
 
 def _run(
@@ -120,6 +130,8 @@ def _reason_to_skip(method: str, found: Survey) -> str | None:
         return f"{dimension} parameters are more than {limits[method]}"
     if modes > 1 and method in ("importance", "nuts"):
         return f"the posterior has {modes} modes"
+    if method == "importance" and non_centred(found.target):
+        return "group effects that the data determine loosely make a funnel"
     return None
 
 

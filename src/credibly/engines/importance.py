@@ -22,11 +22,13 @@ MAX_DIMENSION = 30
 _PILOT_ROUNDS = 8
 _GOOD_EFFICIENCY = 0.5  # more adapting would cost more than it saves
 _LEAST_EFFICIENCY = 0.03
-_FINAL_ROUNDS = 4
+_FINAL_ROUNDS = 3
 _MARGIN = 1.1
-# Up to here the weights have a variance, so their error can be trusted. Up to RELIABLE_K is
-# accepted only after heavier tails have been tried.
-_FINITE_VARIANCE_K = 0.55
+# Up to here the weights have a variance, so the stated error can be trusted.
+_FINITE_VARIANCE_K = 0.5
+# A peak further than this from the bulk, in sds, marks a funnel. A proposal fitted to the bulk
+# then misses the neck so completely that no weight gives it away.
+_FUNNEL_DISTANCE = 2.0
 # A tail index means little when the largest weight is only this many times the average.
 _TAME_WEIGHT = 8.0
 
@@ -57,6 +59,10 @@ class _Sample:
         return weights
 
 
+def _tame(weights: Floats) -> bool:
+    return bool(weights.max() * len(weights) < _TAME_WEIGHT)
+
+
 def _efficiency(weights: Floats) -> float:
     return float(1 / (len(weights) * (weights @ weights)))
 
@@ -77,17 +83,18 @@ def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
     target = survey.target
     proposal, efficiency = _adapt(survey, rng)
     solution, cause = None, "no proposal came near the posterior's shape"
-    for attempt in range(_FINAL_ROUNDS):
+    level = 0
+    for _ in range(_FINAL_ROUNDS):
         if efficiency < _LEAST_EFFICIENCY:
             break
         wanted = _MARGIN * EFFECTIVE_SIZE / efficiency
-        level = next(level for level in range(quasi.LEVELS) if quasi.size(level) >= wanted)
+        # A second try takes more points, so that it cannot pass by luck alone.
+        level = next(i for i in range(level + 1, quasi.LEVELS) if quasi.size(i) >= wanted)
         sample = _Sample.of(target, proposal, level, rng)
         solution = _solution(survey, sample)
         weights, k = solution.cloud.weights, solution.diagnostics["pareto_k"]
         efficiency = _efficiency(weights)
-        limit = _FINITE_VARIANCE_K if attempt < _FINAL_ROUNDS - 2 else pareto.RELIABLE_K
-        reliable = k <= limit or weights.max() * len(weights) < _TAME_WEIGHT
+        reliable = k <= _FINITE_VARIANCE_K or _tame(weights)
         if reliable and solution.cloud.effective_size >= EFFECTIVE_SIZE:
             return solution
         cause = f"Pareto k was {k:.2f} and the effective size {solution.cloud.effective_size:,.0f}"
@@ -107,6 +114,10 @@ def _adapt(survey: Survey, rng: "np.random.Generator") -> tuple[Proposal, float]
         efficiency = _efficiency(normalise(sample.log_ratios)[0])
         enough = 50 + 8 * survey.target.dimension
         proposal = proposal.refitted(sample.positions, sample.tempered(enough))
+        if proposal.distance(survey.modes[0].position) > _FUNNEL_DISTANCE:
+            raise Unconverged(
+                "the posterior is funnel-shaped, with its peak far from its bulk", TRY_AUTO
+            )
         settled = efficiency > _LEAST_EFFICIENCY and efficiency < 1.5 * best
         best = max(best, efficiency)
         if efficiency > _GOOD_EFFICIENCY / 2 or settled:
@@ -116,10 +127,17 @@ def _adapt(survey: Survey, rng: "np.random.Generator") -> tuple[Proposal, float]
 
 def _solution(survey: Survey, sample: _Sample) -> SampledSolution:
     log_weights, k = pareto.smooth(sample.log_ratios)
-    weights, log_sum = normalise(log_weights)
+    weights, log_sum = normalise(sample.log_ratios)
+    if not _tame(weights):  # smoothing has a bias, which would show beside quasi-random accuracy
+        weights, _ = normalise(log_weights)
     count = len(weights)
     noise = Replicates(quasi.COPIES)
-    cloud = Cloud(survey.target.constrain(sample.positions), weights, noise)
+    cloud = Cloud(
+        survey.target.constrain(sample.positions),
+        weights,
+        noise,
+        grain=float(survey.target.dimension == 1),
+    )
     diagnostics = Diagnostics(
         "importance",
         f"effective size {cloud.effective_size:,.0f}, Pareto k {k:.2f}; errors are standard errors",

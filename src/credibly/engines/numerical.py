@@ -85,5 +85,8 @@ class Unconverged(ConvergenceError):
         super().__init__(f"{cause[0].upper()}{cause[1:]}. {remedy}".strip(), unfinished)
         self.cause, self.remedy = cause, remedy
 
+    def __reduce__(self) -> tuple[type[ConvergenceError], tuple[str, object]]:
+        return ConvergenceError, (str(self), self.posterior)
+
 
 TRY_AUTO = 'Fit with method="auto", which moves on to an engine that suits the model.'

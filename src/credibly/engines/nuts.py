@@ -86,7 +86,9 @@ class NutsSolution(SampledSolution):
     def fault(self) -> str | None:
         """Why the draws cannot be trusted, if they cannot."""
         if divergences := self.diagnostics["divergences"]:
-            return f"{divergences} paths met a cliff or a funnel that they could not follow"
+            return (
+                f"paths met a cliff or a funnel that they could not follow ({divergences} of them)"
+            )
         if self.mixed:
             return None
         worst = int(np.argmax(self.rhat) if self.rhat.max() >= MAX_RHAT else np.argmin(self.ess))

@@ -52,6 +52,11 @@ class Proposal:
         y += self.centre
         return y, -0.5 * squares - log_jacobian - constant
 
+    def distance(self, position: Floats) -> float:
+        """How far a position lies from the middle, in sds."""
+        y = _unskewed((position[:, None] - self.centre) / self.scale, self.skew) - self.shift
+        return float(np.linalg.norm(np.linalg.solve(self.factor, y)))
+
     def refitted(self, positions: Floats, weights: Floats) -> "Proposal":
         """The proposal that matches the moments of weighted ``positions``."""
         dimension, effective = len(positions), 1 / (weights @ weights)
@@ -65,10 +70,7 @@ class Proposal:
         clear = np.abs(skewness) > max(0.2, 2 * math.sqrt(6 / effective))
         skew = (clear * np.clip(skewness / _SKEWNESS_PER_SKEW, -_MOST_SKEW, _MOST_SKEW))[:, None]
         pivot = -0.35 * skew  # where y = 0 lies, in sds from the mean
-        y = x / spread[:, None] - pivot
-        for row in np.flatnonzero(clear):
-            a, b = skew[row], y[row] + skew[row]
-            y[row] = (b - a * np.sqrt(b * b + 1 - a * a)) / (1 - a * a)
+        y = _unskewed(x / spread[:, None] - pivot, skew)
         shift = (y @ weights)[:, None]
         y -= shift
         # In the last proposal's own axes the covariance is well conditioned, whatever the model.
@@ -84,3 +86,11 @@ class Proposal:
         tail = min(max(LEAST_TAIL + 2 * excess, LEAST_TAIL), _MOST_TAIL)
         centre = self.centre + self.scale * (mean[:, None] + spread[:, None] * pivot)
         return Proposal(centre, self.scale * spread[:, None], skew, shift, self.factor @ root, tail)
+
+
+def _unskewed(y: Floats, skew: Floats) -> Floats:
+    """Undo the skew, in place."""
+    for row in np.flatnonzero(skew):
+        a, b = skew[row], y[row] + skew[row]
+        y[row] = (b - a * np.sqrt(b * b + 1 - a * a)) / (1 - a * a)
+    return y

@@ -35,15 +35,19 @@ def size(level: int) -> int:
     return COPIES * _PRIMES[level][0]
 
 
-def uniforms(dimension: int, level: int, rng: "np.random.Generator") -> Floats:
-    """Points inside the unit cube, one a column, copy after copy."""
+def uniforms(dimension: int, level: int, rng: "np.random.Generator", fold: bool = True) -> Floats:
+    """Points inside the unit cube, one a column, copy after copy.
+
+    Lattices suit periodic integrands, and to ``fold`` (the tent map) makes any integrand periodic.
+    One that vanishes on the cube's faces does better without.
+    """
     shifted = _lattice(dimension, level)[:, None, :] + rng.random((dimension, COPIES, 1))
-    # Wrap round and fold (the tent map), which makes any integrand periodic.
-    shifted -= np.rint(shifted)
-    folded = np.abs(shifted, out=shifted).reshape(dimension, -1)
-    folded *= 2 - 4 * _EDGE
-    folded += _EDGE
-    return folded
+    points = shifted.reshape(dimension, -1)
+    points -= np.rint(points) if fold else np.floor(points)
+    np.abs(points, out=points)
+    points *= (1 + fold) * (1 - 2 * _EDGE)
+    points += _EDGE
+    return points
 
 
 def normals(dimension: int, level: int, rng: "np.random.Generator") -> Floats:

@@ -178,7 +178,7 @@ def logaddexp(a: Expr, b: Expr) -> Expr:
 def where(test: Expr, a: Expr, b: Expr) -> Expr:
     if test.op == "literal":
         shape = structure.common_shape(a.shape, b.shape)
-        return structure.broadcast(b if test is ZERO else a, shape)
+        return structure.broadcast(a if test.attr else b, shape)
     return apply("where", test, a, b)
 
 

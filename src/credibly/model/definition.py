@@ -27,6 +27,18 @@ class Parameter:
         """Whether every element has the same prior."""
         return math.prod(self.prior.shape) == 1
 
+    @cached_property
+    def has_variance(self) -> bool:
+        """Whether the prior has a variance, given the parameters that it depends on."""
+        prior = self.prior
+        if math.isfinite(self.node.attr.high - self.node.attr.low) or not prior.proper:
+            return prior.proper
+        # Truncation has no formula for its moments, and can only lighten a tail.
+        moments = prior.moments() or getattr(prior, "base", prior).moments()
+        if moments is None:
+            return False
+        return not moments[1].is_constant or bool(np.isfinite(moments[1].value).all())
+
     @property
     def log_prior(self) -> Expr:
         density = self.prior.log_density(self.node, in_support=True).sum()

@@ -8,11 +8,11 @@ import numpy as np
 from credibly._types import Floats
 from credibly.distributions import Normal
 from credibly.expr import Expr, constant, ops
-from credibly.expr.affine import Affine, affine
+from credibly.expr.affine import Affine, affine, is_affine
 from credibly.expr.graph import ZERO
 from credibly.expr.structure import broadcast, matvec, total
 from credibly.expr.traversal import ordered
-from credibly.model.definition import Observation, layout
+from credibly.model.definition import Definition, Observation, layout
 from credibly.model.rows import distinct_rows
 
 # Past this many coefficients, the triangular factor is rarely much smaller than the data.
@@ -122,3 +122,18 @@ def _squares(form: Affine, fit: LeastSquares) -> Expr:
         away = node.reshape(-1) - constant(fit.best[columns])
         gaps = ops.add(gaps, matvec(fit.factor[:, columns], False, away))
     return constant(fit.residual) + total(gaps * gaps)
+
+
+def is_generalised_linear(definition: Definition) -> bool:
+    """Whether this is a generalised linear model, give or take its priors."""
+
+    def linked(expression: Expr) -> bool:
+        while expression.op in ("exp", "expit", "sqrt", "take", "fill"):
+            expression = expression.args[0]
+        return is_affine(expression)
+
+    distributions = [seen.distribution for seen in definition.observations.values()]
+    return not definition.factors and all(
+        not hasattr(d, "components") and all(map(linked, d.parameters.values()))
+        for d in distributions
+    )

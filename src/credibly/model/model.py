@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credibly._types import Floats, Seed, Shape
-from credibly.distributions import Censored, Rounded
 from credibly.distributions.base import Distribution
 from credibly.errors import DataError, ModelError
 from credibly.expr import Expr, Operand, as_expr, variable
@@ -56,7 +55,7 @@ class Model:
             Keep the elements of a vector in increasing order.
         """
         self._check_distribution(name, dist)
-        if dist.support.kind == "integer" or isinstance(dist, (Censored, Rounded)):
+        if dist.support.kind == "integer" or dist.coarsened:
             raise ModelError(
                 f"'{name}' needs a continuous prior, and {dist} is not one. "
                 "Sum a discrete unknown out, with cb.Mixture or np.logaddexp."

@@ -66,6 +66,11 @@ class Cloud:
     points: Floats
     weights: Floats
     noise: Noise
+    resolution: float = 0.0
+    """The least error to state for a probability."""
+    grain: float = 0.0
+    """Points' worth of error to add to a probability. Evenly spread copies can all count the same
+    number of points on one side of a threshold, and so agree, while each is out by part of one."""
 
     @classmethod
     def of_draws(cls, points: Floats, noise: Noise) -> "Cloud":
@@ -90,10 +95,12 @@ class Cloud:
 
     def resample(self, count: int, rng: "np.random.Generator") -> Floats:
         """``count`` equally weighted points in random order, with as few repeats as can be."""
+        return self.points[:, self.picks(count, rng)]
+
+    def picks(self, count: int, rng: "np.random.Generator") -> "np.typing.NDArray[np.intp]":
+        """The columns that ``resample`` takes."""
         shuffled = rng.permutation(len(self.weights))
-        return self.points[
-            :, rng.permutation(shuffled[systematic(self.weights[shuffled], count, rng)])
-        ]
+        return rng.permutation(shuffled[systematic(self.weights[shuffled], count, rng)])
 
 
 def normalise(log_weights: Floats) -> tuple[Floats, float]:

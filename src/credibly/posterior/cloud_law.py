@@ -21,7 +21,15 @@ class CloudLaw(Law):
 
     smooth = False
 
-    def __init__(self, values: Floats, cloud: Cloud, name: str, discrete: bool = False) -> None:
+    def __init__(
+        self,
+        values: Floats,
+        cloud: Cloud,
+        name: str,
+        discrete: bool = False,
+        light_priors: bool = False,
+    ) -> None:
+        self._light_priors = light_priors
         self.cloud = cloud
         self.discrete = discrete
         self._infinite = np.zeros(len(values), bool)
@@ -40,7 +48,7 @@ class CloudLaw(Law):
             self.values = np.where(np.isnan(values), typical, values)
 
     def _dominated(self, sizes: Floats) -> Bools:
-        return tail_dominated(sizes, self.cloud.weights)
+        return tail_dominated(sizes, self.cloud.weights, self._light_priors)
 
     @cached_property
     @np.errstate(over="ignore", invalid="ignore")
@@ -110,4 +118,6 @@ class CloudLaw(Law):
             value[row] = inside.sum(axis=1)
             inside -= value[row, :, None] * weights
             error[row] = self.cloud.noise.error(inside)
-        return Figure(np.minimum(value, 1.0), error)
+            if self.cloud.grain:
+                error[row] += self.cloud.grain * np.abs(inside).max(axis=1)
+        return Figure(np.minimum(value, 1.0), error + self.cloud.resolution)

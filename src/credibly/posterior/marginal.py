@@ -47,6 +47,9 @@ class Marginal:
         self.shape: Shape = question.shape
         self._quantiles: dict[bytes, Figure] = {}
 
+    def __reduce__(self) -> tuple[type["Marginal"], tuple[Solution, Question, str]]:
+        return Marginal, (self._solution, self._question, self.name)
+
     @cached_property
     def _law(self) -> Law:
         return self._solution.law(self._question)
@@ -88,6 +91,11 @@ class Marginal:
     def sf(self, x: ArrayLike) -> Number:
         """The probability of more than ``x``."""
         return self._tail(x, upper=True)
+
+    def rough_cdf(self, x: ArrayLike) -> Figure:
+        """``cdf`` and its error at many ``x``, without the work of refining the far tails."""
+        value, error = self._scalar_law("rough_cdf").tail(np.reshape(x, (-1, 1)), upper=False)
+        return Figure(value[:, 0], error[:, 0])
 
     def density(self, points: int = 200) -> tuple[Floats, Floats]:
         """Places across the bulk and the density there (or probabilities), good for a chart."""

@@ -11,16 +11,15 @@ from credibly.expr.traversal import ordered
 from credibly.posterior.cloud import Cloud
 from credibly.posterior.pareto import RELIABLE_K, tail_index
 
-FAR_TAIL = 1e-5
-"""The probability that counts as the far tail."""
-DOMINANT_SHARE = 0.12
-"""The far tail's share of a moment above which the moment is withheld. It holds 3% of the
-variance of Student-t with 3 degrees of freedom, and half of what a grid sees with 2."""
+# A moment is withheld if the outermost so much probability holds more than such a share of it.
+# That holds 3% of the variance of Student-t with 3 degrees of freedom, and half of what a grid sees
+# with 2.
+FAR_TAIL, DOMINANT_SHARE = 1e-5, 0.12
 
 # A heavy tail shows as one point with this many times the average share of a moment.
 _SUSPECT_MULTIPLE = 50
 # With fewer draws' worth than this behind it, one point's share of a moment matters.
-_SUSPECT_SHARE = 0.01
+_SUSPECT_SHARE, _PLAIN_SHARE = 0.02, 0.15
 # Poles that less probability than this lies beyond are too far out to matter.
 _NEGLIGIBLE = 1e-9
 _ZOOMS, _ZOOM_POINTS = 4, 64
@@ -28,21 +27,32 @@ _BLOWN_UP = 1e3
 _MOST_POLES = 200
 
 
-def tail_dominated(sizes: Floats, weights: Floats) -> Bools:
-    """For each row of absolute or squared deviations, whether its tail dominates its mean."""
+def tail_dominated(sizes: Floats, weights: Floats, light_priors: bool) -> Bools:
+    """For each row of absolute or squared deviations, whether its tail dominates its mean.
+
+    A few thousand draws can make a skewed but light tail look heavy, so it takes plainer evidence
+    if the parameters involved have ``light_priors``: those with a variance.
+    """
+    share, index = (_PLAIN_SHARE, 1.0) if light_priors else (_SUSPECT_SHARE, RELIABLE_K)
     terms = sizes * weights
     totals = terms.sum(axis=1)
-    heavy = terms.max(axis=1) > max(_SUSPECT_SHARE, _SUSPECT_MULTIPLE / len(weights)) * totals
+    heavy = terms.max(axis=1) > max(share, _SUSPECT_MULTIPLE / len(weights)) * totals
     for row in np.flatnonzero(heavy):
-        heavy[row] = tail_index(terms[row]) > RELIABLE_K
+        heavy[row] = tail_index(terms[row]) > index
+    return np.asarray(heavy | far_tail_dominates(sizes, weights))
+
+
+def far_tail_dominates(sizes: Floats, weights: Floats) -> Bools:
+    """The same, for weighted points that reach far into the tails."""
+    totals = sizes @ weights
     # Only points this far out can hold a dominant share in so little probability.
     far = sizes > (0.1 * DOMINANT_SHARE / FAR_TAIL) * totals[:, None]
-    for row in np.flatnonzero(far.any(axis=1) & ~heavy):
+    found = np.zeros(len(sizes), bool)
+    for row in np.flatnonzero((far * sizes) @ weights > DOMINANT_SHARE * totals):
         outward = np.flatnonzero(far[row])[np.argsort(-sizes[row, far[row]])]
         beyond = outward[np.cumsum(weights[outward]) <= FAR_TAIL]
-        rare = weights[far[row]].sum() < _SUSPECT_SHARE
-        heavy[row] = rare and terms[row, beyond].sum() > DOMINANT_SHARE * totals[row]
-    return np.asarray(heavy)
+        found[row] = sizes[row, beyond] @ weights[beyond] > DOMINANT_SHARE * totals[row]
+    return found
 
 
 def denominators(expression: Expr) -> list[Expr]:

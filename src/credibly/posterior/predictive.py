@@ -19,6 +19,7 @@ from credibly.posterior.law import Figure, Law
 from credibly.posterior.roots import invert_cdf
 
 _PILOT_DRAWS = 512  # enough to bracket a quantile
+_TIE = 1e-5  # where the CDF is this close to q, either whole number is a right answer
 _SLOPE_STEP = 0.01  # of the spread
 
 
@@ -48,10 +49,16 @@ class PredictiveLaw(Law):
     @cached_property
     def _moments(self) -> list[Law] | None:
         moments = self._distribution.moments()
-        if moments is None:
-            return None
-        defined = (ops.where(m == m, m, constant(np.inf)) for m in moments)
-        return [self._law_of(broadcast(m, self._distribution.shape)) for m in defined]
+        return None if moments is None else [self._law_of_moment(moment) for moment in moments]
+
+    def _law_of_moment(self, moment: Expr) -> Law:
+        shape = self._distribution.shape
+        try:
+            return self._law_of(broadcast(moment, shape))
+        except ModelError:  # undefined on part of the posterior, so there is no such moment
+            return self._law_of(
+                broadcast(ops.where(moment == moment, moment, constant(np.inf)), shape)
+            )
 
     def mean(self) -> Figure:
         return (self._simulated() if self._moments is None else self._moments[0]).mean()
@@ -106,7 +113,10 @@ class PredictiveLaw(Law):
         guess = np.quantile(self._pilot, q, axis=0)
         value = invert_cdf(cdf, q[:, None], guess, self.spread / 3, self.discrete)
         if self.discrete:
-            return Figure(value, np.zeros_like(value))
+            # The neighbouring whole number is possible if the CDF's step is within its error of q.
+            sides = (self.tail(x, upper=False) for x in (value - 1, value))
+            close = [np.abs(p - q[:, None]) + _TIE < 2 * error for p, error in sides]
+            return Figure(value, np.logical_or(*close).astype(np.float64))
         step = _SLOPE_STEP * self.spread
         below, above = (self.tail(value + side * step, upper=False) for side in (-1, 1))
         slope = np.maximum(above.value - below.value, np.finfo(float).tiny) / (2 * step)

@@ -90,7 +90,7 @@ class Refined(Law):
                 return passed
             # Far out in a heavy tail, the spread that matters is the distance from the centre.
             distance = np.abs(figure.value - law.quantile(np.array([0.5])).value)
-            passed |= _within(figure, share * distance / 4) | np.isinf(figure.value)
+            passed |= _within(figure, share * distance / 2) | np.isinf(figure.value)
             tail = law.tail(figure.value, upper=False)
             miss = np.abs(tail.value - q[:, None]) + tail.error
             return passed | (miss <= 2 * _GAP_TOLERANCE * nearer)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from credibly._types import Floats, Shape
 from credibly.distributions.base import Distribution
 from credibly.errors import ConvergenceError, ModelError
 from credibly.expr import Expr, ops
+from credibly.expr.traversal import inputs_of
 from credibly.model import Definition
 from credibly.posterior.cloud import BOUND, Cloud, Replicates
 from credibly.posterior.cloud_law import CloudLaw
@@ -57,6 +58,8 @@ class Solution(ABC):
     """Whether errors are bounds, held to the tolerances in ``refinement``."""
     on_nodes = False
     """Whether the posterior is taken to be its nodes, so that every moment exists."""
+    refit: "Callable[[Definition, np.random.Generator], Solution] | None" = None
+    """Solves a changed model. ``fit`` sets it, since this layer knows of no engine."""
 
     def __init__(
         self, definition: Definition, diagnostics: Diagnostics, evidence: Evidence | None = None
@@ -105,16 +108,18 @@ class Solution(ABC):
         laws = self._laws(question)
         law = Refined(laws, str(subject)) if self.deterministic else next(laws, None)
         if law is None:
-            raise _too_rare(question.condition)
+            raise too_rare(question.condition)
         return law
 
     def _laws(self, question: Question) -> Iterator[Law]:
         yield from self.shortcuts(question)
         subject = question.subject
         if isinstance(subject, Expr):
+            used = inputs_of(subject)
+            light = all(p.has_variance for p in self.definition.parameters if p.node in used)
             for cloud in self.conditioned(self.clouds(question), question.condition):
                 values = self.definition.evaluate(subject, cloud.points)
-                yield CloudLaw(values.reshape(len(values), -1).T, cloud, str(subject))
+                yield CloudLaw(values.reshape(len(values), -1).T, cloud, str(subject), False, light)
             return
         large = math.prod(subject.shape) > _LARGEST_AVERAGED and not self.deterministic
         if subject.event_ndim or large:
@@ -159,7 +164,7 @@ class Solution(ABC):
             if best.effective_size >= count:
                 break
         if best is None:
-            raise _too_rare(condition)
+            raise too_rare(condition)
         return best.resample(count, rng)
 
     def _simulated(self, distribution: Distribution, question: Question) -> Law:
@@ -171,7 +176,7 @@ class Solution(ABC):
         else:
             cloud = next(self.conditioned(self.clouds(question), question.condition), None)
         if cloud is None:
-            raise _too_rare(question.condition)
+            raise too_rare(question.condition)
         draws = self.definition.simulate(distribution, distribution.shape, cloud.points, rng)
         discrete = distribution.support.kind == "integer"
         return CloudLaw(draws.reshape(len(draws), -1).T, cloud, str(distribution), discrete)
@@ -186,7 +191,7 @@ def _margin(event: Expr) -> tuple[Expr, bool]:
     return event, True
 
 
-def _too_rare(condition: Expr | None) -> ConvergenceError:
+def too_rare(condition: Expr | None) -> ConvergenceError:
     return ConvergenceError(
         f"Too little of the posterior has {condition} to say anything given it. Build the "
         "condition into the priors, with cb.Truncated or cb.Flat(lower=...), and fit again."

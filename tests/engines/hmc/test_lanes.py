@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from credibly.backends.jit import compiled
 from credibly.engines.hmc.lanes import load, padded_rows, spread, store, total
-from credibly.posterior.convergence.compiling import compiled
 
 
 @pytest.mark.parametrize(("size", "width"), [(1, 4), (4, 4), (9, 12)])

@@ -5,7 +5,7 @@ from numba.core import caching
 from credibly.posterior.convergence import compiling
 
 SOURCE = """
-from credibly.posterior.convergence.compiling import kernel
+from credibly.backends.jit import kernel
 
 @kernel
 def double(x):

@@ -16,6 +16,7 @@ from credibly.expr import Expr, constant
 from credibly.posterior.cloud import Cloud
 from credibly.posterior.cloud_law import CloudLaw
 from credibly.posterior.law import Figure, Law
+from credibly.posterior.moments import denominators
 
 # A tail smaller than this gets points of its own, unless it is already known to the second figure.
 _RARE, _KNOWN = 0.01, 0.05
@@ -57,7 +58,8 @@ class Sampler:
     @cached_property
     def _proposals(self) -> list[Proposal]:
         latent, axes = self._latent, None
-        if 1 < latent.dimension <= _MOST_TURNED:
+        # A pole along one of the axes is resolved far better than a turned one.
+        if 1 < latent.dimension <= _MOST_TURNED and not denominators(self._subject):
             pilot = proposals.scores_from(proposals.broad(latent.dimension), 0, seed=1)
             values = latent.evaluate([self._subject], latent.points(pilot.points))[0]
             axes = proposals.axes_along(pilot, values)

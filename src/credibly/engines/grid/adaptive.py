@@ -3,7 +3,7 @@
 import numpy as np
 
 from credibly._types import Floats
-from credibly.engines.grid.lattice import MAX_DIMENSION, Lattice, mesh
+from credibly.engines.grid.lattice import MAX_DIMENSION, Lattice, mesh, roughness
 from credibly.engines.grid.placement import (
     FIRST_STEP,
     Frame,
@@ -71,8 +71,9 @@ def _errors_by_axis(lattice: Lattice) -> Floats:
     values = np.where(weights > 1e-16, values - values[:, [np.argmax(weights)]], 0.0)
     values -= (values @ weights)[:, None]
     values /= np.sqrt((values * values) @ weights)[:, None]
-    moved = np.abs((values * weights) @ lattice.halving.signs.T)
-    errors = np.maximum(np.fmax.reduce(moved, axis=0), np.abs(lattice.halving.signs @ weights))
+    errors = np.fmax.reduce(
+        roughness(np.vstack([values * weights, weights]), lattice.halving.waves)
+    )
     # A peak on one node passes no test by right.
     sharp = [masses.max() > 0.3 for masses in marginals(lattice)]
     return np.where(sharp, 1.0, errors)

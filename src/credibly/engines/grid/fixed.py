@@ -9,11 +9,12 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines.grid import adaptive
 from credibly.engines.grid.lattice import Lattice, mesh
-from credibly.engines.grid.solution import GridSolution, line_law
+from credibly.engines.grid.solution import GridSolution, joined, line_laws
 from credibly.engines.search import Survey
 from credibly.errors import ModelError
 from credibly.expr import Expr, as_expr
 from credibly.model import Definition
+from credibly.model.likelihood import total_log_likelihood
 from credibly.posterior.cloud import Cloud, normalise
 from credibly.posterior.cloud_law import CloudLaw
 from credibly.posterior.diagnostics import Diagnostics, Evidence
@@ -21,7 +22,7 @@ from credibly.posterior.law import Figure, Law
 from credibly.posterior.solution import Question, Solution
 
 _MOST_NODES = 10_000_000
-_CUT_OFF_LEVEL = 1  # 33,000 quasi-random points: two digits of a mass of 0.001
+_GAUSS_ORDERS, _GAUSS_TOLERANCE = (64, 96, 144), 1e-6
 
 
 def solve_fixed(survey: Survey, bounds: Mapping[str, tuple[float, float]], points: int) -> Solution:
@@ -29,8 +30,7 @@ def solve_fixed(survey: Survey, bounds: Mapping[str, tuple[float, float]], point
     reference = adaptive.solve(survey)
     limits = _checked(definition, bounds, points)
     axes = [np.linspace(low, high, points) for low, high in limits]
-    log_density = definition.evaluate(_log_joint(definition), mesh(axes))
-    log_density = np.where(log_density < np.inf, log_density, -np.inf)
+    log_density = _log_joint(definition, mesh(axes))
     if log_density.max() == -np.inf:
         raise ModelError("The posterior is zero on every node. Move the bounds, or leave them out.")
     weights, log_sum = normalise(log_density)
@@ -65,20 +65,27 @@ def _checked(
     return limits
 
 
-def _log_joint(definition: Definition) -> Expr:
+def _log_joint(definition: Definition, points: Floats) -> Floats:
     terms = [p.prior.log_density(p.node) for p in definition.parameters]
-    terms += [seen.log_likelihood for seen in definition.observations.values()]
-    return sum((term.sum() for term in [*terms, *definition.factors.values()]), as_expr(0))
+    terms += [total_log_likelihood(seen) for seen in definition.observations.values()]
+    joint = sum((term.sum() for term in [*terms, *definition.factors.values()]), as_expr(0))
+    values = definition.evaluate(joint, points)
+    return np.where(values < np.inf, values, -np.inf)
 
 
 def _cut_off(reference: GridSolution, limits: Floats) -> float:
-    nodes = reference.definition.nodes
-    sides = [(x < low) | (x > high) for x, (low, high) in zip(nodes, limits, strict=True)]
-    outside = reduce(Expr.__or__, sides)
-    cloud = list(zip(range(_CUT_OFF_LEVEL + 1), reference.clouds(Question(outside)), strict=False))[
-        -1
-    ][1]
-    return float(cloud.weights @ reference.definition.evaluate(outside, cloud.points).ravel())
+    """The mass outside: by Gauss's rule inside if that settles, else by quasi-random points."""
+    definition, half = reference.definition, np.diff(limits)[:, 0] / 2
+    inside = [np.nan]
+    for order in _GAUSS_ORDERS[: 2 if len(half) == 3 else None]:
+        x, w = np.polynomial.legendre.leggauss(order)
+        points = mesh([low + h * (x + 1) for low, h in zip(limits[:, 0], half, strict=True)])
+        density = np.exp(_log_joint(definition, points) - reference.lattice.log_total)
+        inside.append(float(density @ mesh([h * w for h in half]).prod(axis=0)))
+        if abs(inside[-1] - inside[-2]) < _GAUSS_TOLERANCE * inside[-1]:
+            return max(round(1 - inside[-1], 6), 0.0)
+    sides = [(x < a) | (x > b) for x, (a, b) in zip(definition.nodes, limits, strict=True)]
+    return float(reference.law(Question(reduce(Expr.__or__, sides).sum() > 0)).mean().value[0])
 
 
 @dataclass
@@ -157,8 +164,9 @@ class FixedSolution(Solution):
             for cloud in self.conditioned(self.clouds(question), question.condition):
                 values = self.definition.evaluate(subject, cloud.points)
                 law = _OnNodes(values.reshape(len(values), -1).T, cloud, str(subject))
-                law.lines = line_law(self.definition, self.lattice, question)
-                law.smooth = law.lines is not None
+                lines = line_laws(self.definition, self.lattice, question)
+                if lines and all(line.turning < 1e-3 for line in lines):
+                    law.lines, law.smooth = joined(lines), True
                 yield law
 
     def clouds(self, question: Question) -> Iterator[Cloud]:

@@ -1,20 +1,21 @@
 """A lattice of weighted nodes, and the error of a sum over it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from credibly._types import Bools, Floats, Ints
+from credibly._types import Floats, Ints
 from credibly.posterior.cloud import Cloud
-from credibly.posterior.moments import FAR_TAIL
 
 MAX_DIMENSION = 3
 # Beyond the outermost nodes lies up to this many times what they hold: a power-law tail falls by
 # a tenth or more from node to node.
 _BEYOND_EDGE = 10.0
 _NEGLIGIBLE_WEIGHT = 1e-16
+_RIPPLE = 0.96 * math.pi
 
 
 def mesh(axes: Sequence[Floats]) -> Floats:
@@ -25,23 +26,36 @@ def mesh(axes: Sequence[Floats]) -> Floats:
     return nodes.reshape(len(axes), -1)
 
 
-def alternating(shape: Sequence[int]) -> Floats:
-    """For each axis, +1 on its even nodes and -1 on its odd ones."""
-    return mesh([1.0 - 2 * (np.arange(n) % 2) for n in shape])
+def ripples(shape: Sequence[int]) -> Floats:
+    """For each axis, the cosine and then the sine of a wave that almost alternates node by node.
+
+    At exactly alternate nodes, a kink could hide by falling midway between two.
+    """
+    waves = np.empty((len(shape), 2, *shape))
+    for i, length in enumerate(shape):
+        angles = _RIPPLE * np.arange(length).reshape(-1, *[1] * (len(shape) - 1 - i))
+        waves[i, 0], waves[i, 1] = np.cos(angles), np.sin(angles)
+    return waves.reshape(2 * len(shape), math.prod(shape))
+
+
+def roughness(terms: Floats, waves: Floats) -> Floats:
+    """For each row of terms and each axis, how much dropping every other node could change the sum.
+
+    For a smooth integrand that is far more than the real error, which falls exponentially.
+    """
+    parts = terms @ waves.T
+    return np.hypot(parts[:, ::2], parts[:, 1::2])
 
 
 @dataclass(frozen=True, eq=False)
 class Halving:
-    """The error of the trapezoid rule: what dropping every other node of an axis would change.
+    """The error of the trapezoid rule, and of stopping at the lattice's edge."""
 
-    For a smooth integrand that is far more than the real error, which falls exponentially.
-    """
-
-    signs: Floats
+    waves: Floats
     edge: Floats
 
     def error(self, influence: Floats) -> Floats:
-        halving = np.abs(influence @ self.signs.T).sum(axis=1)
+        halving = roughness(influence, self.waves).sum(axis=1)
         return np.asarray(halving + _BEYOND_EDGE * (np.abs(influence) @ self.edge))
 
 
@@ -64,7 +78,7 @@ class Lattice:
     def halving(self) -> Halving:
         edge = np.ones(self.weights.shape)
         edge[(slice(1, -1),) * edge.ndim] = 0.0
-        return Halving(alternating(edge.shape), edge.ravel())
+        return Halving(ripples(edge.shape), edge.ravel())
 
     @cached_property
     def kept(self) -> Ints:
@@ -74,14 +88,8 @@ class Lattice:
     @cached_property
     def cloud(self) -> Cloud:
         kept = self.kept
-        noise = Halving(self.halving.signs[:, kept], self.halving.edge[kept])
+        noise = Halving(self.halving.waves[:, kept], self.halving.edge[kept])
         return Cloud(self.points[:, kept], self.weights.ravel()[kept], noise)
-
-    @cached_property
-    def far_tail(self) -> Bools:
-        """Which of the cloud's nodes are the lightest, that hold ``FAR_TAIL`` between them."""
-        rising = np.sort(self.cloud.weights)
-        return np.asarray(self.cloud.weights < rising[np.searchsorted(rising.cumsum(), FAR_TAIL)])
 
     @cached_property
     def beyond(self) -> float:

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from credibly._types import Bools, Floats
-from credibly.engines.grid.lattice import Lattice, alternating
+from credibly.engines.grid.lattice import Lattice, ripples, roughness
 from credibly.posterior.cloud_law import CloudLaw
 from credibly.posterior.law import Figure, Law
-from credibly.posterior.moments import DOMINANT_SHARE
+from credibly.posterior.moments import far_tail_dominates
 
 _STENCIL = np.arange(-2, 4)
 _POWERS = np.arange(6)
@@ -39,13 +39,8 @@ _ELEMENTS = 4_000_000  # compared at once
 class NodeLaw(CloudLaw):
     """Moments by the trapezoid rule."""
 
-    def __init__(self, values: Floats, lattice: Lattice, name: str) -> None:
-        super().__init__(values, lattice.cloud, name)
-        self._lattice = lattice
-
     def _dominated(self, sizes: Floats) -> Bools:
-        terms = sizes * self.cloud.weights
-        return np.asarray(terms @ self._lattice.far_tail > DOMINANT_SHARE * terms.sum(axis=1))
+        return far_tail_dominates(sizes, self.cloud.weights)
 
 
 class LineLaw(Law):
@@ -68,7 +63,9 @@ class LineLaw(Law):
         self._totals = weights.sum(axis=1)
         kept = self._totals > _NEGLIGIBLE_LINE
         self._totals, weights, values = self._totals[kept], weights[kept], values[kept]
-        self._signs = alternating(across)[:, kept].T if across else np.zeros((1, 0))
+        self._waves = ripples(across)[:, kept]
+        # A kink anywhere on a line spoils the integral past it, and the total.
+        self._kinks = float(roughness(weights.sum(axis=0)[None], ripples([length]))[0, 0])
         self._weights, self._values = weights, values
         # Padded so that cell j, from node j to node j + 1, has its stencil at columns j to j + 5.
         self._padded = np.zeros((2, len(weights), length + 4))
@@ -127,7 +124,8 @@ class LineLaw(Law):
         by_line = np.bincount(pair, signed, len(x) * lines).reshape(-1, lines)
         by_line = by_line + below[:, :, -1] * self._totals
         probability = by_line.sum(axis=1)
-        across = np.abs((by_line - probability[:, None] * self._totals) @ self._signs).sum(axis=1)
+        across = roughness(by_line - probability[:, None] * self._totals, self._waves).sum(axis=1)
+        across += self._kinks * np.minimum(np.abs(10 * probability * (1 - probability)), 1.0)
         return (
             np.minimum(np.maximum(probability, 0.0), 1.0),
             np.bincount(which, error, len(x)) + across + self._doubt,

@@ -26,34 +26,39 @@ _NOT_SMOOTH = frozenset({"lt", "le", "eq", "where", "floor", "abs", "maximum", "
 _LITTLE = 1e-4
 _LINE_LEVELS = 4
 _QUASI_LEVELS = (2, 4, 6, 8, 10)
-# The logistic proposal's scale over the posterior's sd. Its tail puts one point in a hundred
+# The logistic proposal's scale over the posterior's sd. The first puts one point in a hundred
 # beyond the posterior's one in a million.
-_PROPOSAL_WIDTH = 0.75
+_WIDTH, _TAIL_WIDTH = 0.75, 1.3
+# In average weights: what a rare event could hold and yet be missed by every copy.
+_RESOLUTION = 0.05
 
 
-def line_law(definition: Definition, lattice: Lattice, question: Question) -> Law | None:
-    """The law by integration along lines, if the question is smooth enough for that."""
+def line_laws(definition: Definition, lattice: Lattice, question: Question) -> list[LineLaw]:
+    """Each element's law by integration along lines; none unless the question is smooth."""
     subject = question.subject
     if not isinstance(subject, Expr) or any(n.op in _NOT_SMOOTH for n in ordered([subject])):
-        return None
+        return []
     excluded = 0.0
     if question.condition is not None:
         outside = definition.evaluate(question.condition, lattice.points) == 0
         # The nodes' share is a rough measure of what is excluded, hence the margin.
         excluded = 4 * float(lattice.weights.ravel() @ outside)
         if excluded > _LITTLE:
-            return None
+            return []
     values = definition.evaluate(subject, lattice.points).reshape(-1, subject.size).T
     if question.condition is not None and not np.isfinite(values[:, outside]).all():
-        return None
-    laws = []
-    for row in values:
-        moments = NodeLaw(row[None, lattice.kept], lattice, str(subject))
-        if question.condition is not None:
-            moments.cloud = lattice.cloud.reweighted(lattice.cloud.weights * ~outside[lattice.kept])
-        laws.append(LineLaw(lattice, row, moments, excluded))
-    if any(law.turning > _LITTLE or not law.spread[0] > 0 for law in laws):
-        return None
+        return []
+    cloud = lattice.cloud
+    if question.condition is not None:
+        cloud = cloud.reweighted(cloud.weights * ~outside[lattice.kept])
+    laws = [
+        LineLaw(lattice, row, NodeLaw(row[None, lattice.kept], cloud, str(subject)), excluded)
+        for row in values
+    ]
+    return laws if all(law.spread[0] > 0 for law in laws) else []
+
+
+def joined(laws: list[LineLaw]) -> Law:
     return laws[0] if len(laws) == 1 else Stacked(laws)
 
 
@@ -74,7 +79,7 @@ class GridSolution(NumericalSolution):
         self.lattice = lattice
         self._frame, self._box, self._steps = frame, box, steps
         self._lattices = {0: lattice}
-        self._clouds: dict[int, Cloud] = {}
+        self._clouds: dict[tuple[int, float], Cloud] = {}
 
     def lattices(self) -> Iterator[Lattice]:
         """The first lattice, then ever finer ones."""
@@ -87,10 +92,12 @@ class GridSolution(NumericalSolution):
 
     def shortcuts(self, question: Question) -> Iterator[Law]:
         for _, lattice in zip(range(_LINE_LEVELS), self.lattices(), strict=False):
-            law = line_law(self.definition, lattice, question)
-            if law is None:
+            laws = line_laws(self.definition, lattice, question)
+            if laws:
+                yield joined(laws)
+            # Lines that turn are good for the moments only, however fine.
+            if not laws or any(law.turning > _LITTLE for law in laws):
                 return
-            yield law
 
     def smooth_clouds(self, question: Question) -> Iterator[Cloud]:
         if question.condition is None:
@@ -101,22 +108,33 @@ class GridSolution(NumericalSolution):
 
     def clouds(self, question: Question) -> Iterator[Cloud]:
         for level in _QUASI_LEVELS:
-            if level not in self._clouds:
-                self._clouds[level] = self._quasi_random(level)
-            yield self._clouds[level]
+            # A probability that is still unsettled this late is a small one.
+            key = (
+                level,
+                _TAIL_WIDTH if question.threshold and level >= _QUASI_LEVELS[-2] else _WIDTH,
+            )
+            if key not in self._clouds:
+                self._clouds[key] = self._quasi_random(*key)
+            yield self._clouds[key]
 
     @np.errstate(all="ignore")
-    def _quasi_random(self, level: int) -> Cloud:
+    def _quasi_random(self, level: int, width: float) -> Cloud:
         """Importance sampling in the lattice's coordinates, where every tail is light."""
         pairs = list(zip(self.lattice.axes, marginals(self.lattice), strict=True))
         centre = np.array([[axis @ masses] for axis, masses in pairs])
         spread = np.sqrt(np.array([[axis**2 @ masses] for axis, masses in pairs]) - centre**2)
-        p = quasi.uniforms(len(pairs), level, np.random.default_rng(level))
-        u = centre + _PROPOSAL_WIDTH * spread * np.log(p / (1 - p))
+        p = quasi.uniforms(len(pairs), level, np.random.default_rng(level), fold=False)
+        u = centre + width * spread * np.log(p / (1 - p))
         weights, _ = normalise(self._frame.log_density(u) - np.log((p * (1 - p)).prod(axis=0)))
         # Weightless points may have overflowed.
         u[:, weights == 0] = u[:, [np.argmax(weights)]]
-        return Cloud(self._frame.points(u), weights, Replicates(quasi.COPIES, BOUND))
+        return Cloud(
+            self._frame.points(u),
+            weights,
+            Replicates(quasi.COPIES, BOUND),
+            _RESOLUTION / len(weights),
+            BOUND * (len(u) == 1),
+        )
 
     def draws(self, count: int, rng: "np.random.Generator") -> Floats:
         u = self.lattice.draw(count, rng, sloped=True)

@@ -8,10 +8,10 @@ trapezoid sum of the momenta since the start of the trajectory.
 from typing import NamedTuple
 
 from credibly._types import Floats
+from credibly.backends.jit import compiled
 from credibly.engines.hmc.density import call_density
 from credibly.engines.hmc.lanes import LANES, load, spread, store, total
 from credibly.engines.hmc.metric import SCALES, stretch
-from credibly.posterior.convergence.compiling import compiled
 
 GRADIENT, FORCE, POINT_ROWS = 1, 2, 3
 SUM, MARK_ROWS = 1, 2

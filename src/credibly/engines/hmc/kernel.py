@@ -1,11 +1,11 @@
 """The compiled entry point: many transitions of one chain."""
 
 from credibly._types import Floats, Ints
+from credibly.backends.jit import kernel
 from credibly.engines.hmc.integrator import GRADIENT, System
 from credibly.engines.hmc.step_size import adjust
 from credibly.engines.hmc.streams import Stream
 from credibly.engines.hmc.trajectory import CURRENT, transition
-from credibly.posterior.convergence.compiling import kernel
 
 # Entries of a chain's ``state``.
 LOG_DENSITY, STEP, CROSSINGS, DONE = range(4)

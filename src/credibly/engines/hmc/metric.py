@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from credibly._types import Floats
+from credibly.backends.jit import compiled
 from credibly.engines.hmc.lanes import LANES, load, padded_rows, spread, store, total
-from credibly.posterior.convergence.compiling import compiled
 
 SCALES = 0  # The row of `Metric.packed` that holds them.
 BLOCK = 4  # Directions applied in one pass over a vector.

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from credibly._types import Floats
-from credibly.posterior.convergence.compiling import compiled
+from credibly.backends.jit import compiled
 
 GAIN = 0.9  # At a target of 0.8, a rejected trajectory first cuts the step to a fifth.
 DECAY = 0.75  # Between 0.5 and 1, as averaging of the iterates requires.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credibly._types import Floats
-from credibly.posterior.convergence.compiling import compiled
+from credibly.backends.jit import compiled
 
 Stream: TypeAlias = NDArray[np.uint64]
 STREAM_WORDS = 16  # Four are used. The rest keep two chains' states off one cache line.

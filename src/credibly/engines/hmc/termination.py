@@ -1,9 +1,9 @@
 """The generalised no-U-turn criterion (Betancourt 2017), and which leaves it must remember."""
 
 from credibly._types import Floats
+from credibly.backends.jit import compiled
 from credibly.engines.hmc.integrator import MARK_ROWS, SUM
 from credibly.engines.hmc.lanes import LANES, load, spread, total
-from credibly.posterior.convergence.compiling import compiled
 
 
 @compiled

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from credibly._types import Floats, Ints
+from credibly.backends.jit import compiled
 from credibly.engines.hmc.integrator import (
     FORCE,
     MARK_ROWS,
@@ -17,7 +18,6 @@ from credibly.engines.hmc.integrator import (
 from credibly.engines.hmc.lanes import LANES, load, spread, store, total
 from credibly.engines.hmc.streams import Stream, fill_normal, uniform
 from credibly.engines.hmc.termination import joined_turned, leaf_offset, subtree_turned
-from credibly.posterior.convergence.compiling import compiled
 
 DIVERGENCE = 1000.0  # Stan's bound on the energy error.
 LARGEST_LOG_WEIGHT = 600.0  # Keeps sums of weights finite while a chain falls from a poor start.

@@ -3,13 +3,10 @@
 import numpy as np
 
 from credibly._types import Floats
-from credibly.distributions import Mixture
 from credibly.engines.search.newton import Mode, climb
 from credibly.engines.search.starts import Hints
-from credibly.expr import Expr
-from credibly.expr.affine import is_affine
 from credibly.expr.traversal import inputs_of
-from credibly.model import Definition
+from credibly.model.likelihood import is_generalised_linear
 from credibly.model.target import Target
 
 _STARTS, _WIDE_STARTS = 32, 256
@@ -33,7 +30,7 @@ def all_modes(target: Target, first: Mode, found: Hints, scale: Floats) -> list[
     """
     rng = np.random.default_rng(0)  # the modes are part of the model, not of a run's luck
     modes = [first]
-    blind = target.dimension > _COVERED and not _linear(target.definition)
+    blind = target.dimension > _COVERED and not is_generalised_linear(target.definition)
     count, climbs = _STARTS, _CLIMBS
     for _ in range(_ROUNDS):
         starts = _dispersed(target, modes[0], found, count, rng)
@@ -53,21 +50,6 @@ def all_modes(target: Target, first: Mode, found: Hints, scale: Floats) -> list[
             break
         count, climbs = _WIDE_STARTS, _WIDE_CLIMBS
     return [mode for mode in modes if mode.log_mass > modes[0].log_mass - _NEGLIGIBLE]
-
-
-def _linear(definition: Definition) -> bool:
-    """Whether this is a generalised linear model, give or take its priors."""
-
-    def linked(expression: Expr) -> bool:
-        while expression.op in ("exp", "expit", "sqrt", "take", "fill"):
-            expression = expression.args[0]
-        return is_affine(expression)
-
-    distributions = [seen.distribution for seen in definition.observations.values()]
-    return not definition.factors and all(
-        not isinstance(d, Mixture) and all(map(linked, d.parameters.values()))
-        for d in distributions
-    )
 
 
 @np.errstate(all="ignore")

@@ -25,8 +25,9 @@ _LARGEST_CLIMB = 300
 _LARGEST_HIERARCHICAL_CLIMB = 40
 _LARGEST_MODE_SEARCH = 40
 _SECOND_TRY_POINTS, _SECOND_TRY_CLIMBS = 512, 6
-# A climb that goes this many times further than its scale suggested has run away.
+# A climb that changes the logarithm of a parameter by this much has run away.
 _RUNAWAY = 60.0
+_UNRESOLVED = 1e-11  # of the first guess at the scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,24 +71,28 @@ def survey(definition: Definition) -> Survey:
 
 def _peak(target: Target, position: Floats, scale: Floats) -> Mode:
     (mode,) = climb(target.density, position[:, None], np.diag(scale))
-    if mode.regular:
+    if _true_peak(mode):
         return mode
     # A kink, a cliff, a funnel, a plateau or no peak at all. Other starts may find a true peak.
     starts = scatter_widely(position, _SECOND_TRY_POINTS)
     starts = starts[:, np.argsort(-target.density(starts))[:_SECOND_TRY_CLIMBS]]
-    others = [m for m in climb(target.density, starts, np.diag(scale)) if m.regular]
+    others = [m for m in climb(target.density, starts, np.diag(scale)) if _true_peak(m)]
     best = max(others, key=lambda m: m.height, default=mode)
     if best.height > mode.height + 0.01:
         return best
     return _irregular(target, mode, position, scale, np.ones(target.dimension, bool))
 
 
+def _true_peak(mode: Mode) -> bool:
+    """A peak as narrow as rounding is where a scale has collapsed on to a perfect fit."""
+    return mode.regular and bool((mode.spread > 4 * np.spacing(np.abs(mode.position))).all())
+
+
 def _irregular(target: Target, mode: Mode, origin: Floats, scale: Floats, free: Bools) -> Mode:
     """A usable place and frame where curvature gives none."""
     axes = np.diag(scale)[:, free]
     lengths = reach(target.density, mode.position, axes)
-    widths = lengths.max(axis=0) * scale[free]
-    resolved = widths > 16 * np.spacing(np.abs(mode.position[free]))
+    resolved = lengths.max(axis=0) > _UNRESOLVED
     position = mode.position
     collapsed = _logged(target) & (np.abs(position - origin) > _RUNAWAY)
     if not (np.isfinite(lengths).all() and resolved.all()) or collapsed.any():

@@ -10,6 +10,7 @@ from credibly._types import Bools, Floats
 from credibly.engines.search.newton import Mode, climb
 from credibly.errors import ImproperPosteriorError
 from credibly.model.definition import element_names
+from credibly.model.likelihood import is_generalised_linear
 from credibly.model.target import Target
 from credibly.model.transforms import Bounded
 
@@ -87,6 +88,8 @@ def _suspicion(
     values, vectors = np.linalg.eigh(unit @ unit.T)
     if values[0] < _RIDGE:
         suspicion[np.argmax(np.abs(vectors[:, 0]))] += 1
+    if not is_generalised_linear(target.definition):  # a curved ridge escapes straight probes
+        suspicion[~logged] += 0.5
     # A peak that is no peak: the density is still as high, far away.
     suspicion += heights[..., 0].max(axis=0) > mode.height - 2
     return np.asarray(suspicion)

@@ -6,7 +6,7 @@ Chains of odd length leave a middle draw each. Those come last in the row, beyon
 import math
 
 from credibly._types import Floats, Ints
-from credibly.posterior.convergence.compiling import kernel
+from credibly.backends.jit import kernel
 from credibly.posterior.convergence.mixing import centre, effective_size
 from credibly.posterior.convergence.ranks import fold, keep_first, score
 

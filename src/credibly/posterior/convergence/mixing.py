@@ -3,7 +3,7 @@
 import math
 
 from credibly._types import Floats
-from credibly.posterior.convergence.compiling import compiled, vectorised
+from credibly.backends.jit import compiled, vectorised
 
 
 @vectorised

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from credibly._types import Floats, Ints
-from credibly.posterior.convergence.compiling import compiled, kernel
+from credibly.backends.jit import compiled, kernel
 
 MOVES_PER_VALUE = 8  # Beyond this, as with very heavy tails, argsort is the quicker.
 
