@@ -12,6 +12,7 @@ import pytest
 from credibly._version import __version__
 from credibly.cli import app
 from tests.cli import toy
+from tests.made_up import ranked_figure
 
 DATA = b"Weighings\n\nmass,batch\n-1.5,a\n-2.5,a\n-3.1,a\n"
 
@@ -54,6 +55,14 @@ def test_json_carries_notes_and_provenance_but_no_folder(credibly, data):
     assert "Weighings" in found["notes"][0]
     assert found["provenance"]["command"] == "credibly toy in.csv --json --seed 7 --level 0.9"
     assert found["provenance"]["inputs"][0]["sha256"] == hashlib.sha256(DATA).hexdigest()
+
+
+def test_a_chart_and_a_report_are_written_beside_the_answer(credibly, monkeypatch):
+    monkeypatch.setattr("credibly.analyses.result.Result.figures", lambda _: [ranked_figure(3)])
+    status, out, err = credibly("toy", "-", "--plot", "a.svg", "--report", "a.html")
+    assert (status, out.splitlines()[0], err) == (0, "Seed 0.", "")
+    assert "Compound 2" in Path("a.svg").read_text(encoding="utf-8")
+    assert hashlib.sha256(DATA).hexdigest() in Path("a.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("label", ["=A1", "+A1", "-A1", "@A1", " =A1"])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -55,6 +55,8 @@ class Result:
 
     Attributes
     ----------
+    title : str
+        The heading of the report, set on the class.
     analysis : str
         The command's name.
     n : int
@@ -99,6 +101,8 @@ class Result:
     >>> result["mean"].high
     101.8752
     """
+
+    title: ClassVar[str] = "Analysis"
 
     analysis: str
     n: int

@@ -41,7 +41,7 @@ def report(result: Result, path: PathName) -> None:
     True
     """
     names = " and ".join(source.name for source in result.provenance.inputs)
-    title = f"{result.analysis.capitalize()} analysis" + (f" of {names}" if names else "")
+    title = f"{result.title}: {names}" if names else result.title
     sections = [
         Section("Estimates", _estimates(result)),
         *(Section(heading, [table]) for heading, table in result.extra_tables().items()),

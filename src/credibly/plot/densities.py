@@ -118,7 +118,7 @@ def _dots(sample: Sample, floor: int, kinds: list[str], x: Scale, y: Scale) -> l
     shape = alt.Shape(
         "kind:N",
         scale={"domain": kinds, "range": [_SYMBOLS[kind] for kind in kinds]},
-        legend=None if kinds in ([], ["value"]) else {"title": None, "columns": 3},
+        legend=None if kinds in ([], ["value"]) else {"title": None, "columns": 3, "orient": "top"},
     )
     layers = []
     for kind, values in sample.marks.items():

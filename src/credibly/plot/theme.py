@@ -125,13 +125,7 @@ def finish(
             "titleFontWeight": "normal",
             "titlePadding": 8,
         },
-        legend={
-            **text,
-            "orient": "bottom",
-            "labelLimit": WIDTH - 40,
-            "offset": 10,
-            "layout": {"bottom": {"direction": "vertical", "margin": 4}},
-        },
+        legend={**text, "orient": "bottom", "labelLimit": WIDTH - 40, "offset": 10},
         text={"fontSize": FONT_SIZE - 1, "color": INK},
     )
     return themed
