@@ -2,8 +2,10 @@
 
 from credibly.distributions.base import Distribution, Evaluator, Support
 from credibly.distributions.bounded import Beta, Flat, LogFlat, Uniform
+from credibly.distributions.coarsened import Censored, Rounded
 from credibly.distributions.counts import NegativeBinomial, Poisson
 from credibly.distributions.folded import HalfCauchy, HalfNormal, HalfStudentT
+from credibly.distributions.mixture import Mixture
 from credibly.distributions.multivariate import Dirichlet, GaussianRandomWalk, MvNormal
 from credibly.distributions.positive import (
     Exponential,
@@ -15,6 +17,7 @@ from credibly.distributions.positive import (
 )
 from credibly.distributions.symmetric import Cauchy, Laplace, Normal, StudentT
 from credibly.distributions.trials import Bernoulli, BetaBinomial, Binomial
+from credibly.distributions.truncated import Truncated
 
 __all__ = [
     "Bernoulli",
@@ -22,6 +25,7 @@ __all__ = [
     "BetaBinomial",
     "Binomial",
     "Cauchy",
+    "Censored",
     "Dirichlet",
     "Distribution",
     "Evaluator",
@@ -36,13 +40,16 @@ __all__ = [
     "Laplace",
     "LogFlat",
     "LogNormal",
+    "Mixture",
     "MvNormal",
     "NegativeBinomial",
     "Normal",
     "Poisson",
+    "Rounded",
     "ScaledInvChi2",
     "StudentT",
     "Support",
+    "Truncated",
     "Uniform",
     "Weibull",
 ]
