@@ -1,0 +1,177 @@
+"""From columns to a result."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from credibly._types import Seed
+from credibly.analyses.dose_response import groups, wording
+from credibly.analyses.dose_response.checks import refuse_falling
+from credibly.analyses.dose_response.classical import maximum_likelihood
+from credibly.analyses.dose_response.continuous import fit_continuous
+from credibly.analyses.dose_response.counts import fit_counts
+from credibly.analyses.dose_response.fitted import Fit
+from credibly.analyses.dose_response.links import link_named
+from credibly.analyses.dose_response.methods import direction, methods
+from credibly.analyses.dose_response.result import DoseResult
+from credibly.analyses.dose_response.rows import Rows
+from credibly.analyses.dose_response.settings import Settings
+from credibly.analyses.estimate import Estimate
+from credibly.errors import DataError
+
+# Mortality is reported at 10, 50 and 90%, and growth or reproduction at 10, 20 and 50%.
+_LETHAL, _EFFECTIVE = (10, 50, 90), (10, 20, 50)
+
+
+def dose(
+    dose: Any,
+    n: Any = None,
+    responded: Any = None,
+    *,
+    unaffected: Any = None,
+    response: Any = None,
+    group: Any = None,
+    reference: object = None,
+    log_dose: bool = False,
+    link: str = "logit",
+    ld: float | Sequence[float] | None = None,
+    prior: str = "default",
+    threshold: float | None = None,
+    classical: bool = False,
+    sensitivity: bool = True,
+    level: float = 0.95,
+    rng: Seed = 0,
+) -> DoseResult:
+    """Estimate the LD50 or EC50, and its kin, from a dose-response experiment.
+
+    Parameters
+    ----------
+    dose : list, array or column
+        In any unit. A dose of 0 is a control.
+    n : int, list, array or column, optional
+        The animals in each row. Without it, each row is one animal.
+    responded, unaffected, response : list, array or column
+        Give one: a count that rises with dose, the opposite count, or a continuous response.
+    group : list, array or column, optional
+        Fit a curve for each label, and compare each with `reference`, by default the first.
+    log_dose : bool
+        The doses are already logarithms, in any base. Results stay on that scale.
+    link : {"logit", "probit", "cloglog"}
+    ld : float or sequence of float, optional
+        The percentages of effect: 10, 50 and 90 for counts; 10, 20 and 50 otherwise.
+    prior : {"default", "flat"}
+        ``"flat"`` is the textbook's binomial model, and is refused where it is improper.
+    threshold : float, optional
+        Also give the probability that each effective dose is below this dose.
+    classical : bool
+        Also give maximum-likelihood estimates, with Fieller limits for counts.
+    sensitivity : bool
+        Say which effective doses lean on the prior. Turning it off saves time in a screen.
+    level : float
+        The probability of each interval.
+    rng : int, Generator, SeedSequence or None
+
+    Returns
+    -------
+    DoseResult
+
+    Raises
+    ------
+    DataError
+        If a row cannot be used, or the counts clearly run against the stated direction.
+
+    Examples
+    --------
+    >>> result = dose([1, 2, 4, 8], 10, [1, 3, 7, 9])
+    >>> round(result["LD50"].median, 2)
+    2.83
+    >>> round(result.posterior["LD50"].cdf(2), 2)
+    0.05
+    """
+    outcomes = {"responded": responded, "unaffected": unaffected, "response": response}
+    rows = Rows.of(dose, n, outcomes, group)
+    continuous = rows.role == "response"
+    if threshold is not None and not (math.isfinite(threshold) and (log_dose or threshold > 0)):
+        raise DataError(f"--threshold is {threshold:g}, but must be a dose above 0.")
+    settings = Settings(
+        continuous=continuous,
+        link=link_named(link),
+        percents=_percents((_EFFECTIVE if continuous else _LETHAL) if ld is None else ld),
+        prior=prior,
+        threshold=threshold,
+        classical=classical,
+        sensitivity=sensitivity,
+        level=level,
+    )
+    assays, base = rows.assays(log_dose), rows.reference(reference)
+    generator = np.random.default_rng(rng)
+    fits: Sequence[Fit]
+    if continuous:
+        fits = [fit_continuous(each, settings, generator, rows.outcome.unit) for each in assays]
+    else:
+        for assay in assays:
+            refuse_falling(assay, rows.role)
+        fits = [fit_counts(each, settings, generator) for each in assays]
+    return _result(rows, fits, base, generator)
+
+
+def _percents(ld: Any) -> tuple[float, ...]:
+    try:
+        listed = np.array(ld.split(",") if isinstance(ld, str) else ld, dtype=float)
+    except (TypeError, ValueError):
+        raise DataError(f"--ld takes percentages such as 10,50,90, not {ld!r}.") from None
+    return tuple(sorted(set(listed.ravel().tolist())))
+
+
+def _result(rows: Rows, fits: Sequence[Fit], base: int, rng: "np.random.Generator") -> DoseResult:
+    settings, assays = fits[0].settings, [fit.assay for fit in fits]
+    unit = None if assays[0].scale.logged else rows.dose.unit
+    estimates, notes = [], [direction(rows, fits)]
+    checks = [check for fit in fits for check in fit.checks()]
+    for fit in fits:
+        own = fit.estimates(unit)
+        estimates += own
+        notes += _leaning(fit, own)
+    comparison = groups.compare(fits, base, estimates, rng) if len(fits) > 1 else None
+    if comparison is not None:
+        estimates += comparison.estimates
+        notes += comparison.notes
+    classical = maximum_likelihood(assays, settings) if settings.classical else []
+    notes += [each.note for each in classical if each.note]
+    by_group = {fit.assay.group: fit.posterior for fit in fits}
+    return DoseResult(
+        analysis="dose",
+        n=int(sum(assay.n.sum() for assay in assays)),
+        level=settings.level,
+        answer=wording.answer(estimates, checks, settings),
+        estimates=estimates,
+        priors=_priors(fits),
+        checks=checks,
+        notes=notes,
+        left_out=rows.left_out,
+        methods=methods(fits),
+        data=rows.columns,
+        posterior=by_group.get(None, by_group),
+        fits=fits,
+        rows_used=rows,
+        p_common_slope=None if comparison is None else comparison.p_common_slope,
+        classical=classical,
+    )
+
+
+def _priors(fits: Sequence[Fit]) -> list[str]:
+    lines = [fit.priors() for fit in fits]
+    if len(set(lines)) == 1:
+        return lines[:1]
+    return [fit.assay.about(line) for fit, line in zip(fits, lines, strict=True)]
+
+
+def _leaning(fit: Fit, estimates: Sequence[Estimate]) -> list[str]:
+    """A figure beyond the tested doses is printed as a bound, and needs no such warning."""
+    if fit.settings.flat or not fit.settings.sensitivity:
+        return []
+    within = {each.quantity for each in estimates if each.beyond is None}
+    names = [name for name in fit.leaning() if name in within]
+    return [fit.assay.about(wording.leaning(names))] if names else []

@@ -1,0 +1,123 @@
+"""One group's rows, in a fixed order, and the scale on which their doses are modelled."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from credibly._types import Floats, Ints
+from credibly.errors import DataError
+
+# A hundred times a large assay. The time of a fit grows with the rows.
+_MOST_ROWS = 20_000
+# With one tested dose the design gives no span, and a factor of ten stands in for it.
+_LONE_SPAN = 1.0
+# Heavy tails can pass what a float holds.
+_LARGEST_EXPONENT = 300
+
+
+@dataclass(frozen=True)
+class DoseScale:
+    """Doses as `x`, which runs from -1/2 to 1/2 over the tested log doses and has no unit."""
+
+    lowest: float
+    highest: float
+    logged: bool
+    """Whether the user's doses are already logarithms."""
+
+    def log(self, dose: Any) -> Any:
+        return dose if self.logged else np.log10(dose)
+
+    def unlog(self, value: Any) -> Any:
+        if self.logged:
+            return value
+        power = 10.0 ** np.clip(value, -_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+        return np.where(value == np.inf, np.inf, power)
+
+    @cached_property
+    def middle(self) -> float:
+        return float(self.log(self.lowest) + self.log(self.highest)) / 2
+
+    @cached_property
+    def span(self) -> float:
+        return float(self.log(self.highest) - self.log(self.lowest)) or _LONE_SPAN
+
+    def x(self, dose: Any) -> Any:
+        return (self.log(dose) - self.middle) / self.span
+
+    def log_dose(self, x: Any) -> Any:
+        return self.middle + self.span * x
+
+    @property
+    def per(self) -> str:
+        """The unit of a slope."""
+        return "per unit of log dose" if self.logged else "per log10 dose"
+
+
+@dataclass(frozen=True, eq=False)
+class Assay:
+    """Rows sorted by dose: `y` responded of `n`, or a continuous response `y` with `n` of 1."""
+
+    group: str | None
+    dose: Floats
+    n: Floats
+    y: Floats
+    scale: DoseScale
+
+    @classmethod
+    def of(cls, group: str | None, dose: Floats, n: Floats, y: Floats, logged: bool) -> Self:
+        subject = "The table" if group is None else f"Group {group!r}"
+        treated = dose if logged else dose[dose > 0]
+        if not len(treated):
+            raise DataError(f"{subject} has only controls. Add the rows with a dose above 0.")
+        if len(dose) > _MOST_ROWS:
+            raise DataError(
+                f"{subject} has {len(dose):,} rows, past the limit of {_MOST_ROWS:,} for one "
+                "curve. If it holds several assays, separate them with --by."
+            )
+        order = np.lexsort((y, n, dose))
+        scale = DoseScale(float(treated.min()), float(treated.max()), logged)
+        return cls(group, dose[order], n[order], y[order], scale)
+
+    @cached_property
+    def doses(self) -> Floats:
+        """The distinct doses, the control first."""
+        return np.unique(self.dose)
+
+    @cached_property
+    def index(self) -> Ints:
+        """Each row's place among `doses`."""
+        return np.searchsorted(self.doses, self.dose)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The sum of `n` at each dose."""
+        return np.bincount(self.index, self.n).astype(float)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The sum of `y` at each dose."""
+        return np.bincount(self.index, self.y).astype(float)
+
+    @property
+    def means(self) -> Floats:
+        return self.totals / self.sizes
+
+    @property
+    def has_control(self) -> bool:
+        return bool(not self.scale.logged and self.dose[0] == 0)
+
+    @property
+    def treated(self) -> slice:
+        """The part of `doses` that leaves out the control."""
+        return slice(int(self.has_control), None)
+
+    @cached_property
+    def x(self) -> Floats:
+        """The treated doses on the model's scale."""
+        return np.asarray(self.scale.x(self.doses[self.treated]))
+
+    def about(self, sentence: str) -> str:
+        """A sentence, led by the group's name if there is one."""
+        return sentence if self.group is None else f"{self.group}: {sentence}"

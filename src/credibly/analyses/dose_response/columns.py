@@ -1,0 +1,144 @@
+"""Finding a table's columns by their usual names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from credibly.analyses.dose_response import analysis
+from credibly.analyses.dose_response.result import DoseResult
+from credibly.errors import DataError
+from credibly.tables import Table, as_table
+from credibly.tables.names import listing, loosely_matching
+
+_DOSE = ("dose", "doses", "dosage", "concentration", "conc", "exposure")
+_LOG_DOSE = tuple(f"{log} {name}" for log in ("log", "log10", "log2", "ln") for name in _DOSE)
+_N = (
+    *("n", "total", "tested", "exposed", "treated", "animals", "subjects", "trials"),
+    *("n total", "n tested", "n exposed", "n animals", "number tested", "number exposed"),
+)
+_OUTCOMES = {
+    "responded": (
+        *("responded", "responders", "responding", "dead", "deaths", "died", "killed", "affected"),
+        *("immobile", "immobilised", "immobilized", "n dead", "number dead", "no dead"),
+        *("mortality", "y", "r"),
+    ),
+    "unaffected": (
+        *("unaffected", "alive", "survived", "survivors", "surviving", "live", "mobile"),
+        *("n alive", "n surv", "number alive"),
+    ),
+    "response": ("response",),
+}
+
+
+def dose_of_table(
+    table: Any,
+    *,
+    dose: str | None = None,
+    n: str | None = None,
+    responded: str | None = None,
+    unaffected: str | None = None,
+    response: str | None = None,
+    group: str | None = None,
+    log_dose: bool = False,
+    **options: Any,
+) -> DoseResult:
+    """Run `dose` on a table, whose columns are named here or recognised by their usual names.
+
+    Parameters
+    ----------
+    table : Table, path, dict of columns or data frame
+    dose, n, responded, unaffected, response, group : str, optional
+        Headers.
+    log_dose, **options
+        As for `dose`.
+
+    Examples
+    --------
+    >>> table = {"Conc (mg/L)": [1, 2, 4, 8], "Exposed": [10] * 4, "Dead": [1, 3, 7, 9]}
+    >>> dose_of_table(table).columns
+    {'dose': 'Conc (mg/L)', 'n': 'Exposed', 'responded': 'Dead'}
+    """
+    table = as_table(table)
+    named = {"dose": dose, "n": n, "responded": responded, "unaffected": unaffected}
+    named |= {"response": response, "group": group}
+    given = {role: table.find(name, f"--{role}") for role, name in named.items() if name}
+    if len(set(given.values())) < len(given):
+        raise DataError(f"One column cannot serve twice, but the options name {given}.")
+    found = _recognised(table, given, log_dose)
+    headers = {role: found[role] for role in named if role in found}
+    values: dict[str, Any] = {
+        role: table.labels(name) if role == "group" else table.numbers(name)
+        for role, name in headers.items()
+    }
+    result = analysis.dose(**values, log_dose=log_dose, **options)
+    notes = [*result.notes, *_unused_labels(table, headers)]
+    return replace(result, columns=headers, notes=notes)
+
+
+def _recognised(table: Table, given: dict[str, str], log_dose: bool) -> dict[str, str]:
+    found = dict(given)
+
+    def look(role: str, usual: Sequence[str]) -> str | None:
+        free = table
+        for taken in found.values():
+            free = free.drop(taken)
+        return found.get(role) or free.recognise(usual, f"--{role}")
+
+    logged = look("dose", _LOG_DOSE) if "dose" not in given else None
+    dose = (logged if log_dose else None) or look("dose", _DOSE) or logged
+    if dose is None:
+        raise _missing(table, "the doses", "--dose")
+    if not log_dose and loosely_matching(_LOG_DOSE, [dose]):
+        raise DataError(
+            f"Column {dose!r} seems to hold logarithms. Add --log-dose, or rename the column."
+        )
+    found["dose"] = dose
+    if "response" not in found and (n := look("n", _N)):
+        found["n"] = n
+    if not found.keys() & _OUTCOMES.keys():
+        outcomes = {role: name for role, usual in _OUTCOMES.items() if (name := look(role, usual))}
+        found |= _only_outcome(table, outcomes, "n" in found)
+    return found
+
+
+def _only_outcome(table: Table, outcomes: dict[str, str], has_n: bool) -> dict[str, str]:
+    flags = "--responded (counts), --unaffected (counts) or --response (continuous)"
+    if not outcomes:
+        raise _missing(table, "the response", flags)
+    if len(outcomes) > 1:
+        raise DataError(
+            f"The response could be any of {listing(list(outcomes.values()))}. "
+            f"Choose one with {flags}."
+        )
+    name = outcomes.get("response")
+    if name and (has_n or set(table.numbers(name).values.tolist()) <= {0, 1}):
+        raise DataError(f"Column {name!r} could be a count or a measurement. Name it with {flags}.")
+    return outcomes
+
+
+def _missing(table: Table, what: str, flags: str) -> DataError:
+    return DataError(
+        f"Cannot tell which column holds {what}, among {listing(table.names)}. "
+        f"Name it with {flags}."
+    )
+
+
+def _unused_labels(table: Table, headers: dict[str, str]) -> list[str]:
+    """A note on columns that may tell assays apart, and whose rows were pooled."""
+    if "group" in headers:
+        return []
+    unused = [name for name in table.names if name not in headers.values()]
+    varying = [name for name in unused if _varies(table, name)]
+    if not varying:
+        return []
+    return [
+        f"One curve was fitted to all rows, without regard to {listing(varying)}. "
+        "To fit one for each value of a column, name it with --group."
+    ]
+
+
+def _varies(table: Table, name: str) -> bool:
+    try:
+        return 1 < len(table.labels(name).levels) <= len(table) / 2
+    except DataError:  # a column with gaps holds remarks, not groups
+        return False

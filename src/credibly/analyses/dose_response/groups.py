@@ -1,0 +1,163 @@
+"""Groups against a reference: ratios of effective doses, and whether one slope serves all.
+
+With a slope each, the groups' posteriors are independent, so each keeps its own small grid. Their
+posterior under a common slope is the same one restricted to equal slopes, which draws give too.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from credibly._types import Floats, Ints
+from credibly.analyses.dose_response.curve import SLOPE_SPREAD, typical_slope
+from credibly.analyses.dose_response.fitted import Fit
+from credibly.analyses.dose_response.marginals import DRAWS, Drawn, Quantity
+from credibly.analyses.estimate import Estimate, interval_points
+from credibly.text.rounding import probability
+
+# Slopes in one bin count as equal. A bin is about a fiftieth of the sharpest posterior's sd.
+_BINS = 400
+# Below this probability a common slope is not worth figures of its own.
+_PLAUSIBLE = 0.05
+
+
+@dataclass(frozen=True)
+class Comparison:
+    estimates: list[Estimate]
+    notes: list[str]
+    p_common_slope: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Draws:
+    """Joint draws of a group's headline log dose and log slope, in the user's scale."""
+
+    fit: Fit
+    log_dose: Floats
+    log_slope: Floats
+    error: float
+    """Of the posterior's own quantiles of `log_dose`."""
+
+
+def compare(
+    fits: Sequence[Fit], base: int, estimates: Sequence[Estimate], rng: "np.random.Generator"
+) -> Comparison:
+    """Compare each group with the one at `base`."""
+    settings = fits[0].settings
+    name = settings.name(settings.headline)
+    groups = [_draw(fit, rng) for fit in fits]
+    found, notes = _contrasts(groups, base, DRAWS, common=False), []
+    beyond = [repr(each.group) for each in estimates if each.quantity == name and each.beyond]
+    if beyond:
+        notes.append(
+            f"The {name} of {', '.join(beyond)} lies beyond the tested doses, so the size of any "
+            "comparison with it comes mostly from the prior."
+        )
+    if settings.flat:  # improper priors give no Bayes factor
+        return Comparison(found, notes, None)
+    edges, bins = _binned(groups)
+    counts = np.array([np.bincount(each, minlength=_BINS + 2)[1:-1] for each in bins])
+    masses = _common_masses(fits, edges, counts)
+    chance = float(masses.sum() / (1 + masses.sum()))
+    notes.append(
+        f"The groups share one slope with probability {probability(chance)}, from even odds."
+    )
+    if chance >= _PLAUSIBLE:
+        found += _under_common_slope(groups, base, bins, counts, masses / masses.sum(), rng)
+    return Comparison(found, notes, chance)
+
+
+def _draw(fit: Fit, rng: "np.random.Generator") -> _Draws:
+    scale, settings = fit.assay.scale, fit.settings
+    pair = np.stack([fit.curve.x_at(settings.headline), fit.curve.log_slope])
+    x, log_slope = fit.posterior[pair].draws(DRAWS, rng).T
+    marginal = fit.effective_doses[settings.percents.index(settings.headline)].marginal
+    error = scale.span * float(marginal.error(np.array(interval_points(settings.level))).max())
+    return _Draws(fit, scale.log_dose(x), log_slope - math.log(scale.span), error)
+
+
+def _contrasts(groups: list[_Draws], base: int, effective: float, common: bool) -> list[Estimate]:
+    reference = groups[base]
+    settings, scale = reference.fit.settings, reference.fit.assay.scale
+    kind = "difference" if scale.logged else "ratio"
+    name = f"{kind}_common_slope" if common else kind
+    label = f"{settings.name(settings.headline)} {kind}{', common slope' * common}"
+    found = []
+    for group in groups[:base] + groups[base + 1 :]:
+        gaps = Drawn(group.log_dose - reference.log_dose, effective, group.error + reference.error)
+        estimate = Quantity(name, gaps, scale.unlog, label=label).estimate(
+            settings.level,
+            _engine([group, reference]),
+            group=group.fit.assay.group,
+            versus=reference.fit.assay.group,
+            p_positive=1 - gaps.cdf(0.0) if scale.logged else None,
+        )
+        found.append(estimate)
+    return found
+
+
+def _engine(groups: Sequence[_Draws]) -> str:
+    """The least exact engine behind a figure."""
+    engines = (each.fit.posterior.method for each in groups)
+    return next((engine for engine in engines if engine != "grid"), "grid")
+
+
+def _binned(groups: Sequence[_Draws]) -> tuple[Floats, list[Ints]]:
+    """Bins over the sharpest posterior of the slope. Bin 0 and the last hold what is outside."""
+    sharpest = min((each.log_slope for each in groups), key=np.std)
+    edges = np.linspace(sharpest.min(), sharpest.max(), _BINS + 1)
+    return edges, [np.searchsorted(edges, each.log_slope) for each in groups]
+
+
+@np.errstate(divide="ignore")
+def _common_masses(fits: Sequence[Fit], edges: Floats, counts: Ints) -> Floats:
+    """The common slope's prior times each group's likelihood, in each bin.
+
+    A group's posterior over its prior is its likelihood over its evidence, so these add up to the
+    Bayes factor of a common slope against separate ones.
+    """
+    middles, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
+    centres = np.log([[typical_slope(fit.curve.link) / fit.assay.scale.span] for fit in fits])
+
+    def log_prior(centre: Any) -> Any:
+        scores = (middles - centre) / SLOPE_SPREAD
+        return np.log(width / (SLOPE_SPREAD * math.sqrt(2 * math.pi))) - scores**2 / 2
+
+    likelihoods = np.log(counts / DRAWS) - log_prior(centres)
+    return np.asarray(np.exp(log_prior(centres.mean()) + likelihoods.sum(axis=0)))
+
+
+def _under_common_slope(
+    groups: list[_Draws],
+    base: int,
+    bins: list[Ints],
+    counts: Ints,
+    shares: Floats,
+    rng: "np.random.Generator",
+) -> list[Estimate]:
+    """Draw a bin of the common slope, and then one of each group's draws from that bin."""
+    chosen = rng.choice(_BINS, DRAWS, p=shares)
+    matched = []
+    for group, own, sizes in zip(groups, bins, counts, strict=True):
+        starts = np.cumsum(sizes) - sizes + np.count_nonzero(own == 0)
+        picks = np.argsort(own, kind="stable")[starts[chosen] + rng.integers(sizes[chosen])]
+        matched.append(
+            replace(group, log_dose=group.log_dose[picks], log_slope=group.log_slope[picks])
+        )
+    # Every group's counts add their noise to the shares, and the last draw adds its own.
+    effective = 1 / float((shares**2 / np.maximum(counts, 1)).sum() + 1 / DRAWS)
+    fit = groups[base].fit
+    slopes = Drawn(matched[base].log_slope, effective, _slope_error(groups))
+    slope = Quantity("common_slope", slopes, np.exp, fit.assay.scale.per)
+    return [
+        slope.estimate(fit.settings.level, _engine(groups)),
+        *_contrasts(matched, base, effective, common=True),
+    ]
+
+
+def _slope_error(groups: Sequence[_Draws]) -> float:
+    fits = (each.fit for each in groups)
+    return max(float(fit.posterior[fit.curve.log_slope].error(0.5)) for fit in fits)

@@ -1,0 +1,52 @@
+"""Maximum likelihood by Fisher scoring, which is Gauss-Newton when errors are normal."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from credibly._types import Floats
+
+_STEPS, _HALVINGS = 200, 30
+# A step that promises less than this gain in deviance moves no estimate by 1e-5 standard errors.
+_SETTLED = 1e-11
+
+
+class Local(NamedTuple):
+    """A likelihood at one point. Residuals and their gradients are in standard deviations."""
+
+    deviance: float
+    residuals: Floats
+    gradients: Floats
+
+
+class Peak(NamedTuple):
+    point: Floats
+    covariance: Floats
+    deviance: float
+    chi_squared: float
+    degrees: int
+
+
+@np.errstate(all="ignore")
+def climb(local: Callable[[Floats], Local], start: Floats) -> Peak | None:
+    """The peak that is reached from `start`, or None if the likelihood has none."""
+    point, here = start, local(start)
+    for _ in range(_STEPS):
+        if not np.isfinite(here.gradients).all():
+            return None
+        step, _, rank, _ = np.linalg.lstsq(here.gradients, here.residuals, rcond=1e-7)
+        if rank < len(point):
+            return None
+        if here.residuals @ here.gradients @ step < _SETTLED * max(here.deviance, 1e-6):
+            covariance = np.linalg.inv(here.gradients.T @ here.gradients)
+            squares, degrees = here.residuals @ here.residuals, len(here.residuals) - len(point)
+            return Peak(point, covariance, here.deviance, float(squares), degrees)
+        for _ in range(_HALVINGS):
+            if (there := local(point + step)).deviance <= here.deviance:
+                break
+            step = step / 2
+        else:
+            return None
+        point, here = point + step, there
+    return None
