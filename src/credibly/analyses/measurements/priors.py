@@ -54,6 +54,10 @@ class Priors:
         """Whether the normal model has its default priors, under which it has a closed form."""
         return self.mean is None and self.sd is None
 
+    @property
+    def replaced(self) -> bool:
+        return not self.conjugate or self.nu is not None
+
     def lines(self, robust: bool) -> list[str]:
         """The priors in words."""
         mean = "flat" if self.mean is None else f"~ {self.mean}"

@@ -34,11 +34,14 @@ class Sample:
         Whether the models see natural logarithms.
     blur : float
         Recorded values closer than this count as equal.
+    loggable : bool
+        False for differences, whose logarithms mean nothing.
     """
 
     column: Numbers
     log: bool
     blur: float
+    loggable: bool = True
 
     @classmethod
     def of(cls, column: Numbers, log: bool = False) -> "Sample":
@@ -152,7 +155,7 @@ def differences(first: Numbers, second: Numbers, log: bool) -> Sample:
         censored=np.sign(b.column.censored - a.column.censored),
     )
     largest = float(np.abs([a.values, b.values]).max(initial=1.0 if log else 0.0))
-    return Sample(column, False, _BLUR * float(np.spacing(largest)))
+    return Sample(column, False, _BLUR * float(np.spacing(largest)), loggable=False)
 
 
 def _common_step(gaps: Floats) -> float:
