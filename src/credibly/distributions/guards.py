@@ -50,6 +50,13 @@ def all_of(*tests: Expr) -> Expr:
     return reduce(lambda a, b: ops.apply("minimum", a, b), open_tests) if open_tests else ONE
 
 
+def any_of(*tests: Expr) -> Expr:
+    """The event that some test passes."""
+    if any(test is ONE for test in tests):
+        return ONE
+    return settled(reduce(lambda a, b: ops.apply("maximum", a, b), tests))
+
+
 def penalty(test: Expr) -> Expr:
     """0 where ``test`` passes, else -inf. Added to a density, it leaves sums free to simplify."""
     return ZERO if test is ONE else ops.where(test, ZERO, IMPOSSIBLE)

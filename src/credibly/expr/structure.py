@@ -102,6 +102,12 @@ def total(a: Expr, weights: Floats | None = None, depth: int = _SUM_DEPTH) -> Ex
     if depth and a.op in ("add", "sub"):
         left, right = (inner(arg, weights) for arg in a.args)
         return left + right if a.op == "add" else left - right
+    if a.op == "scatter":
+        return total(a.args[0], None if weights is None else weights[a.attr], max(depth - 1, 0))
+    if a.op == "mulz" and weights is None and (hoisted := _total_of_counts(a)) is not None:
+        return hoisted
+    if a.op == "mul" and (squares := _total_of_squares(a, weights)) is not None:
+        return squares
     if depth and a.op == "mul":
         for factor, other in (a.args, a.args[::-1]):
             if factor.size == 1:
@@ -111,6 +117,33 @@ def total(a: Expr, weights: Floats | None = None, depth: int = _SUM_DEPTH) -> Ex
     if depth and a.op == "matvec" and not a.attr[1]:
         return total(a.args[0], a.attr[0].sum(0) if weights is None else weights @ a.attr[0], 0)
     return Expr("sum", (_weighted(a, weights),), ())
+
+
+def _total_of_counts(a: Expr) -> Expr | None:
+    """The sum of counts times one scalar, such as log p, which may be infinite."""
+    counts, scalar = a.args
+    if not (counts.is_constant and scalar.size == 1 and (counts.attr >= 0).all()):
+        return None
+    return Expr("mulz", (constant(counts.attr.sum()), reshape(scalar, ())), ())
+
+
+def _total_of_squares(a: Expr, weights: Floats | None) -> Expr | None:
+    """The sum of squares of data about a scalar, from sums about the data's own centre."""
+    deviation = a.args[0]
+    if deviation is not a.args[1] or deviation.op != "sub":
+        return None
+    data, scalar = deviation.args if deviation.args[0].is_constant else deviation.args[::-1]
+    if not (data.is_constant and scalar.size == 1 and np.isfinite(data.attr).all()):
+        return None
+    weights = np.ones(a.size) if weights is None else weights
+    if not (mass := np.abs(weights).sum()):
+        return None
+    centre = np.abs(weights) @ data.attr.ravel() / mass
+    residuals = data.attr.ravel() - centre
+    shift = constant(centre) - reshape(scalar, ())
+    # The cross term makes up for the rounding of the centre, which matters at a large offset.
+    slope = constant(weights.sum()) * shift + constant(2 * (weights @ residuals))
+    return slope * shift + constant(weights @ (residuals * residuals))
 
 
 def _weighted(a: Expr, weights: Floats | None) -> Expr:
