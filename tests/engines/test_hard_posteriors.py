@@ -32,8 +32,6 @@ SHIFTED = [
 @pytest.mark.parametrize("method", CHECKED)
 @pytest.mark.parametrize("y", [*SHIFTED, -3e15 + 1e12 * np.arange(9.0) ** 0.5])
 def test_offset_and_scale(y, method):
-    if method == "importance" and len(y) < 6:
-        y = np.tile(y, 3)  # four or five values leave a funnel that this engine rightly refuses
     post = cb.fit(normal(y), method)
     near = y - y[0]
     assert agrees(post["mu"], y[0] + stats.t(len(y) - 1, near.mean(), stats.sem(near)).ppf(Q))

@@ -167,6 +167,18 @@ def test_importance_sampling_refuses_a_funnel_that_its_weights_would_hide():
     assert "not importance: the posterior is funnel-shaped" in str(post.diagnostics)
 
 
+@pytest.mark.parametrize("count", [2, 3, 4, 6])
+def test_importance_sampling_is_right_about_a_flaring_tail_or_refuses(count):
+    y = np.arange(count)
+    expected = stats.t(count - 1, y.mean(), stats.sem(y)).ppf([0.025, 0.975])
+    for seed in range(40):
+        try:
+            mu = cb.fit(normal(y), "importance", rng=seed)["mu"]
+        except cb.ConvergenceError:
+            continue
+        assert (np.abs(mu.interval() - expected) < 5 * mu.error([0.025, 0.975])).all()
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -42,7 +42,8 @@ class Folded(Family):
 
     def _sample(self, rng: Generator, size: Shape, *values: Floats) -> Floats:
         *others, sigma = values
-        return np.abs(np.asarray(self._whole()._sample(rng, size, *others, np.zeros(()), sigma)))
+        signed = self._whole()._sample(rng, size, *others, np.zeros(()), sigma)
+        return np.asarray(np.abs(signed), dtype=np.float64)
 
 
 class HalfNormal(Folded):

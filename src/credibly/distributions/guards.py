@@ -67,6 +67,7 @@ class Domain:
     """The values that a parameter may take.
 
     ``logged`` says that the density takes the parameter's logarithm, which is guard enough.
+    ``may_underflow`` says that the density has a limit as an expression falls to zero.
     """
 
     wording: str
@@ -75,6 +76,7 @@ class Domain:
     closed: bool = False
     whole: bool = False
     logged: bool = False
+    may_underflow: bool = False
 
     def admits(self, values: Floats) -> Bools:
         if not self.closed:
@@ -88,7 +90,7 @@ class Domain:
             return ONE
         low, high = value_range(parameter)
         lowest = constant(self.low)
-        above = lowest <= parameter if self.closed else lowest < parameter
+        above = lowest <= parameter if self.closed or self.may_underflow else lowest < parameter
         return all_of(
             ONE if low >= self.low else above,
             ONE if self.high >= min(high, _LARGEST) else parameter <= self.high,

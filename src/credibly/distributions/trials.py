@@ -1,6 +1,7 @@
 """Distributions of the number of successes in a fixed number of trials."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from credibly.expr.structure import common_shape
 
 # A shape of p times a concentration reaches 0 when p underflows, and must still give an answer.
 _SMALLEST_SHAPE = constant(1e-300)
+_SHAPE = replace(POSITIVE, may_underflow=True)
 # The beta-binomial's CDF adds up a term for each possible count.
 _MOST_TRIALS_SUMMED = 10_000
 
@@ -139,7 +141,7 @@ class BetaBinomial(Trials):
     """
 
     def __init__(self, n: Operand, a: Operand, b: Operand) -> None:
-        self._define(n=(n, COUNT), a=(a, POSITIVE), b=(b, POSITIVE))
+        self._define(n=(n, COUNT), a=(a, _SHAPE), b=(b, _SHAPE))
 
     def moments(self) -> tuple[Expr, Expr]:
         n, a, b = self.parameters.values()

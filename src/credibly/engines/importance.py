@@ -1,4 +1,4 @@
-"""Adaptive importance sampling on quasi-random points, checked by the Pareto tail of its weights."""
+"""Adaptive importance sampling on quasi-random points, checked by its weights' Pareto tail."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,7 +10,8 @@ from credibly.engines import quasi
 from credibly.engines.numerical import TRY_AUTO, SampledSolution, Unconverged, heavy_modes
 from credibly.engines.proposal import Proposal
 from credibly.engines.search import Survey
-from credibly.model.target import Target
+from credibly.model.likelihood import is_generalised_linear
+from credibly.engines.search.flare import Straightened
 from credibly.posterior import pareto
 from credibly.posterior.cloud import Cloud, Replicates, normalise
 from credibly.posterior.diagnostics import Diagnostics
@@ -29,6 +30,9 @@ _FINITE_VARIANCE_K = 0.5
 # A peak further than this from the bulk, in sds, marks a funnel. A proposal fitted to the bulk
 # then misses the neck so completely that no weight gives it away.
 _FUNNEL_DISTANCE = 2.0
+# In the proposal's sds: where a tail is inspected, the step across it, and the widest it may be.
+_TAIL_PLACE, _ACROSS, _WIDEST_MOUTH = 2.5, 5.0, 3.0
+_OUT_OF_REACH = 30.0
 # A tail index means little when the largest weight is only this many times the average.
 _TAME_WEIGHT = 8.0
 
@@ -40,9 +44,11 @@ class _Sample:
 
     @classmethod
     def of(
-        cls, target: Target, proposal: Proposal, level: int, rng: "np.random.Generator"
+        cls, target: Straightened, proposal: Proposal, level: int, rng: "np.random.Generator"
     ) -> "_Sample":
-        positions, log_proposal = proposal.transport(quasi.normals(target.dimension, level, rng))
+        positions, log_proposal = proposal.transport(
+            quasi.normals(len(proposal.centre), level, rng)
+        )
         log_ratios = target.density(positions) - log_proposal
         lost = ~np.isfinite(log_ratios)
         if lost.all():
@@ -80,7 +86,7 @@ def solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
 
 
 def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
-    target = survey.target
+    target = survey.straightened[0]
     proposal, efficiency = _adapt(survey, rng)
     solution, cause = None, "no proposal came near the posterior's shape"
     level = 0
@@ -90,6 +96,9 @@ def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
         wanted = _MARGIN * EFFECTIVE_SIZE / efficiency
         # A second try takes more points, so that it cannot pass by luck alone.
         level = next(i for i in range(level + 1, quasi.LEVELS) if quasi.size(i) >= wanted)
+        if _flares(target, proposal):
+            cause = "the posterior is funnel-shaped, far wider in one tail than in its bulk"
+            break
         sample = _Sample.of(target, proposal, level, rng)
         solution = _solution(survey, sample)
         weights, k = solution.cloud.weights, solution.diagnostics["pareto_k"]
@@ -107,14 +116,15 @@ def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
 
 def _adapt(survey: Survey, rng: "np.random.Generator") -> tuple[Proposal, float]:
     """Refit the proposal to its own weighted points while that helps."""
-    proposal = Proposal.around(survey.modes[0].position, survey.modes[0].frame)
+    target, (mode, *_) = survey.straightened
+    proposal = Proposal.around(mode.position, mode.frame)
     best = 0.0
     for _ in range(_PILOT_ROUNDS):
-        sample = _Sample.of(survey.target, proposal, 0, rng)
+        sample = _Sample.of(target, proposal, 0, rng)
         efficiency = _efficiency(normalise(sample.log_ratios)[0])
         enough = 50 + 8 * survey.target.dimension
         proposal = proposal.refitted(sample.positions, sample.tempered(enough))
-        if proposal.distance(survey.modes[0].position) > _FUNNEL_DISTANCE:
+        if proposal.distance(mode.position) > _FUNNEL_DISTANCE:
             raise Unconverged(
                 "the posterior is funnel-shaped, with its peak far from its bulk", TRY_AUTO
             )
@@ -125,6 +135,23 @@ def _adapt(survey: Survey, rng: "np.random.Generator") -> tuple[Proposal, float]
     return proposal, max(best, min(2 * best, 0.55)) if best > _GOOD_EFFICIENCY / 2 else best
 
 
+def _flares(target: Straightened, proposal: Proposal) -> bool:
+    """Whether the posterior opens out, in some tail, beyond the proposal's reach.
+
+    Points in such a mouth get small weights and none land beside it, so the weights look healthy.
+    """
+    plain = target.target
+    suspects = np.flatnonzero(plain.bounded | (not is_generalised_linear(plain.definition)))
+    if not suspects.size or plain.dimension == 1:
+        return False
+    probes = proposal.cross_sections(suspects, _TAIL_PLACE, _ACROSS)
+    heights = target.density(probes.reshape(len(probes), -1)).reshape(probes.shape[1:])
+    drops = heights[:, :1] - heights[:, 1:].reshape(len(heights), 2, -1).mean(axis=1)
+    # A place that the posterior itself never reaches does not matter.
+    reached = heights[:, :1] > heights.max() - _OUT_OF_REACH
+    return bool((reached & (drops < 0.5 * (_ACROSS / _WIDEST_MOUTH) ** 2)).any())
+
+
 def _solution(survey: Survey, sample: _Sample) -> SampledSolution:
     log_weights, k = pareto.smooth(sample.log_ratios)
     weights, log_sum = normalise(sample.log_ratios)
@@ -133,7 +160,7 @@ def _solution(survey: Survey, sample: _Sample) -> SampledSolution:
     count = len(weights)
     noise = Replicates(quasi.COPIES)
     cloud = Cloud(
-        survey.target.constrain(sample.positions),
+        survey.straightened[0].constrain(sample.positions),
         weights,
         noise,
         grain=float(survey.target.dimension == 1),

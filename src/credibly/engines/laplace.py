@@ -34,8 +34,8 @@ def solve(survey: Survey, rng: "np.random.Generator") -> LaplaceSolution:
     (mode,) = climb(target.density, first.position[:, None], first.frame, 1e-12, step=1e-3)
     half = quasi.normals(dimension, _LEVEL, rng)
     # Mirrored and whitened, the points have exactly the normal's mean and covariance.
-    half = np.linalg.solve(np.linalg.cholesky(half @ half.T / half.shape[1]), half)
-    normal = np.concatenate([half, -half], axis=1)
+    white = np.linalg.solve(np.linalg.cholesky(half @ half.T / half.shape[1]), half)
+    normal = np.concatenate([white, -white], axis=1)
     positions = mode.position[:, None] + mode.frame @ normal
     _, k = pareto.smooth(target.density(positions) + 0.5 * (normal * normal).sum(axis=0))
     verdict = "close" if k <= pareto.RELIABLE_K else "a poor match"

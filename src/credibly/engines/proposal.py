@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from credibly._types import Floats
+from credibly._types import Floats, Ints
 
 # The tails' weight, as the excess spread of log radius over the normal's. The least costs about
 # a twentieth of the effective size when the posterior is normal.
@@ -56,6 +56,19 @@ class Proposal:
         """How far a position lies from the middle, in sds."""
         y = _unskewed((position[:, None] - self.centre) / self.scale, self.skew) - self.shift
         return float(np.linalg.norm(np.linalg.solve(self.factor, y)))
+
+    def cross_sections(self, coordinates: Ints, out: float, across: float) -> Floats:
+        """Positions ``out`` sds along each coordinate, both ways, with steps ``across`` from there.
+
+        Shaped (row, place, 2 * dimension - 1): the place, then a step back on each other axis,
+        then a step forth.
+        """
+        along = self.factor[coordinates] / np.linalg.norm(self.factor[coordinates], axis=1)[:, None]
+        places = self.transport(out * np.concatenate([along, -along]).T)[0]
+        others = np.linalg.qr(along[:, :, None], mode="complete")[0][:, :, 1:]
+        steps = np.tile((across * self.scale * self.factor @ others).transpose(1, 0, 2), (1, 2, 1))
+        moves = np.concatenate([np.zeros((*places.shape, 1)), -steps, steps], axis=2)
+        return np.asarray(places[:, :, None] + moves)
 
     def refitted(self, positions: Floats, weights: Floats) -> "Proposal":
         """The proposal that matches the moments of weighted ``positions``."""

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from credibly._types import Floats
-from credibly.distributions import Normal
+from credibly.distributions import Mixture, Normal
 from credibly.expr import Expr, constant, ops
 from credibly.expr.affine import Affine, affine, is_affine
 from credibly.expr.graph import ZERO
@@ -73,15 +73,20 @@ class LeastSquares:
     residual: float
 
 
+def triangular_factor(matrix: Floats) -> Floats:
+    """R of the QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def least_squares(design: Floats, data: Floats) -> LeastSquares:
     """Reduce a regression by QR, which does not square the design's condition number."""
     width = design.shape[1]
-    factor = np.linalg.qr(np.column_stack([design, data]), mode="r")[:width]
+    factor = triangular_factor(np.column_stack([design, data]))[:width]
     norms = np.sqrt((factor[:, :width] ** 2).sum(axis=0))
     norms[norms == 0] = 1.0
     best = np.linalg.lstsq(factor[:, :width] / norms, factor[:, width])[0] / norms
     # A second pass on the residuals recovers the digits that an offset took from the first.
-    factor = np.linalg.qr(np.column_stack([design, data - design @ best]), mode="r")
+    factor = triangular_factor(np.column_stack([design, data - design @ best]))
     residual = float((factor[width:, width] ** 2).sum())
     if residual <= ((_ROUNDING_ULPS * np.spacing(data)) ** 2).sum():
         residual = 0.0
@@ -134,6 +139,6 @@ def is_generalised_linear(definition: Definition) -> bool:
 
     distributions = [seen.distribution for seen in definition.observations.values()]
     return not definition.factors and all(
-        not hasattr(d, "components") and all(map(linked, d.parameters.values()))
+        not isinstance(d, Mixture) and all(map(linked, d.parameters.values()))
         for d in distributions
     )

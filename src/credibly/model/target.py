@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from credibly._types import Floats
+from credibly._types import Bools, Floats
 from credibly.backends.choice import Function
 from credibly.backends.native import NativeDensity
 from credibly.distributions import GaussianRandomWalk, Normal
@@ -134,6 +134,18 @@ class Target:
     def unconstrain(self, points: Floats) -> Floats:
         """The position of each point; NaN or infinite off the support."""
         return np.concatenate(self._unconstrain.with_numpy(points))
+
+    @cached_property
+    def bounded(self) -> Bools:
+        """Which coordinates are logarithms or logits."""
+        found = np.zeros(self.dimension, bool)
+        for node, rows in self.rows.items():
+            transform = self.transforms[node]
+            found[rows] = isinstance(transform, (Bounded, Simplex))
+            if isinstance(transform, Ordered):
+                found[rows] = True
+                found[rows.start] = bool(np.isfinite([node.attr.low, node.attr.high]).any())
+        return found
 
     def owner(self, coordinate: int) -> Parameter:
         """The parameter that a coordinate belongs to."""

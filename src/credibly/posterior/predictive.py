@@ -104,7 +104,8 @@ class PredictiveLaw(Law):
     @cached_property
     def spread(self) -> Floats:
         low, high = np.quantile(self._pilot, [0.16, 0.84], axis=0)
-        return np.where(high > low, (high - low) / 2, np.maximum(self._pilot.std(axis=0), 1e-9))
+        fallback = np.maximum(self._pilot.std(axis=0), 1e-9)
+        return np.asarray(np.where(high > low, (high - low) / 2, fallback))
 
     def quantile(self, q: Floats) -> Figure:
         def cdf(x: Floats) -> Floats:

@@ -65,11 +65,14 @@ class Refined(Law):
     @cached_property
     def _moments(self) -> tuple[Law, Figure]:
         def accept(law: Law, figure: Figure) -> Bools:
-            std = law.std()
-            scale = std if np.isfinite(std).all() else np.fmax(law.spread, std)
-            return ~np.isfinite(figure.value) | _within(figure, CENTRAL_TOLERANCE * scale)
+            return ~np.isfinite(law.std()) | _within(figure, CENTRAL_TOLERANCE * law.std())
 
-        return self._refine("the mean", lambda law: law.mean(), accept)
+        law, mean = self._refine("the mean", lambda law: law.mean(), accept)
+        heavy = np.isfinite(mean.value) & ~np.isfinite(law.std())
+        if heavy.any():  # with no variance, more points would barely help
+            vague = heavy & ~_within(mean, _OUTER_TOLERANCE * law.spread)
+            mean = Figure(*(np.where(vague, np.nan, array) for array in mean))
+        return law, mean
 
     def mean(self) -> Figure:
         return self._moments[1]

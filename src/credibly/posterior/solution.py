@@ -25,7 +25,7 @@ _FEWEST_POINTS = 30
 # A sampling engine predicts longer arrays than this by simulation, which is far cheaper.
 _LARGEST_AVERAGED = 8
 # Simulated values that put a mean's error bound within 0.01 sd, and the memory allowed for them.
-_SIMULATIONS, _SIMULATED_VALUES = 2**19, 2**25
+_SIMULATIONS, _SIMULATED_VALUES = 2**20, 2**25
 _RUNS = 16
 _LARGEST_BATCH = 2**22
 

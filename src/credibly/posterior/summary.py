@@ -39,7 +39,7 @@ class Summary(Mapping[str, Row]):
     @classmethod
     def of(cls, marginals: Sequence["Marginal"], level: float, footer: str = "") -> "Summary":
         q = [(1 - level) / 2, 0.5, (1 + level) / 2]
-        rows = {}
+        rows: dict[str, Row] = {}
         for marginal in marginals:
             quantiles = marginal.quantile(q).reshape(3, -1)
             error = np.fmax(np.ravel(marginal.error()), marginal.error(q).reshape(3, -1).max(0))

@@ -32,7 +32,7 @@ def solve(survey: Survey) -> GridSolution:
             f"A grid takes at most {MAX_DIMENSION} parameters, and this model has "
             f"{target.dimension}. {TRY_AUTO}"
         )
-    frame, widths = Frame.around(target, survey.modes)
+    frame, widths = Frame.around(*survey.straightened)
     steps = np.minimum(FIRST_STEP[target.dimension - 1], FIRST_STEP[-1] * widths)
     box = first_box(frame, len(survey.modes) > 1)
     solution, factor = None, _FINER

@@ -129,7 +129,7 @@ class LineLaw(Law):
         return (
             np.minimum(np.maximum(probability, 0.0), 1.0),
             np.bincount(which, error, len(x)) + across + self._doubt,
-            np.bincount(which, height / slope, len(x)),
+            np.bincount(which, height / slope, len(x)).astype(np.float64),
         )
 
     @np.errstate(all="ignore")

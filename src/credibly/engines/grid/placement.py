@@ -9,7 +9,8 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines.grid.lattice import Lattice, mesh
 from credibly.engines.search import Mode
-from credibly.model.target import Target
+from credibly.model.likelihood import triangular_factor
+from credibly.engines.search.flare import Straightened
 from credibly.posterior.cloud import normalise
 
 # Nodes are evenly spaced out to about this many sds and geometrically beyond, so that a few dozen
@@ -27,18 +28,18 @@ EDGE_MASS = 1e-9
 class Frame:
     """The map from lattice coordinates to positions: stretch by sinh, then rotate and scale."""
 
-    target: Target
+    target: Straightened
     centre: Floats
     factor: Floats
 
     @classmethod
-    def around(cls, target: Target, modes: Sequence[Mode]) -> tuple["Frame", Floats]:
+    def around(cls, target: Straightened, modes: Sequence[Mode]) -> tuple["Frame", Floats]:
         """The frame, and the width of the narrowest mode along each of its axes."""
         peaks = np.column_stack([mode.position for mode in modes])
         centre = peaks[:, 0] + (peaks - peaks[:, :1]).mean(axis=1)
         columns = [m.frame for m in modes] + [peaks - centre[:, None]]
         # A triangular factor by QR, since squaring it into a covariance could lose it.
-        factor = np.linalg.qr(np.concatenate(columns, axis=1).T, mode="r").T / math.sqrt(len(modes))
+        factor = triangular_factor(np.concatenate(columns, axis=1).T).T / math.sqrt(len(modes))
         factor *= np.sign(np.diag(factor))
         if len(modes) == 1:
             return cls(target, centre, factor), np.ones(len(centre))

@@ -89,7 +89,7 @@ def _valleys(
     lines = starts[:, :, None, None] + (peaks[:, None] - starts[..., None])[..., None] * _STATIONS
     heights = target.density(lines.reshape(len(starts), -1)).reshape(lines.shape[1:])
     rim = np.minimum(np.maximum.accumulate(heights, axis=2), heights[..., -1:])
-    dips = (heights < rim - _VALLEY - 1e-9 * np.abs(rim)).any(axis=2)
+    dips = np.asarray((heights < rim - _VALLEY - 1e-9 * np.abs(rim)).any(axis=2))
     return heights[:, 0, 0], np.asarray(dips.all(axis=1))
 
 

@@ -63,7 +63,7 @@ def climb(
     climbers = np.arange(len(x))
     found: dict[int, Mode] = {}
     for iteration in range(_ITERATIONS):
-        height, slope, curvature = _local_shape(density, x, frames, step)
+        height, slope, curvature = local_shape(density, x, frames, step)
         change, regular, saddle = _whitening(curvature)
         slope = (slope[:, None, :] @ change)[:, 0]
         frames = frames @ change
@@ -90,7 +90,7 @@ def climb(
     return [found[i] for i in range(starts.shape[1])]
 
 
-def _local_shape(
+def local_shape(
     density: Density, x: Floats, frames: Floats, step: float
 ) -> tuple[Floats, Floats, Floats]:
     """Height, slope and minus the Hessian, in each climber's frame."""

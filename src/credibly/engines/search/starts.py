@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from credibly._types import Floats
+from credibly.distributions import Mixture
 from credibly.distributions.base import Distribution
 from credibly.errors import ModelError
 from credibly.expr import Expr
@@ -66,7 +67,7 @@ def hints(definition: Definition) -> Hints:
 
 
 def _from_data(found: Hints, seen: Observation, distribution: Distribution) -> None:
-    if hasattr(distribution, "components"):
+    if isinstance(distribution, Mixture):
         for component in distribution.components:
             _from_data(found, seen, component)
         return

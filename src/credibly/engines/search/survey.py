@@ -1,6 +1,7 @@
 """Finding the posterior: its modes, their spread, and that it is proper."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from credibly.engines.search.centring import (
     non_centred,
     well_determined,
 )
+from credibly.engines.search.flare import Straightened
 from credibly.engines.search.impropriety import check_structure
 from credibly.engines.search.modes import all_modes
 from credibly.engines.search.newton import Mode, climb, reach
@@ -46,6 +48,11 @@ class Survey:
     modes: list[Mode]
     position: Floats
     scale: Floats
+
+    @cached_property
+    def straightened(self) -> tuple[Straightened, list[Mode]]:
+        """The target with any funnel straightened, and its modes."""
+        return Straightened.of(self.target, self.modes)
 
 
 @np.errstate(all="ignore")
@@ -94,7 +101,7 @@ def _irregular(target: Target, mode: Mode, origin: Floats, scale: Floats, free: 
     lengths = reach(target.density, mode.position, axes)
     resolved = lengths.max(axis=0) > _UNRESOLVED
     position = mode.position
-    collapsed = _logged(target) & (np.abs(position - origin) > _RUNAWAY)
+    collapsed = target.bounded & (np.abs(position - origin) > _RUNAWAY)
     if not (np.isfinite(lengths).all() and resolved.all()) or collapsed.any():
         position = origin
         lengths = reach(target.density, origin, axes)
@@ -102,13 +109,6 @@ def _irregular(target: Target, mode: Mode, origin: Floats, scale: Floats, free: 
     lengths = lengths.max(axis=0)
     height = float(target.density(position[:, None])[0])
     return Mode(position, axes * np.where(lengths > 0, lengths, 1.0), height, False)
-
-
-def _logged(target: Target) -> Bools:
-    found = np.zeros(target.dimension, bool)
-    for node, rows in target.rows.items():
-        found[rows] = np.isfinite(node.attr.low) or np.isfinite(node.attr.high)
-    return found
 
 
 def _top_level(target: Target) -> Bools:
@@ -159,7 +159,7 @@ def _diagonal_scale(target: Target, position: Floats, guess: Floats) -> Floats:
         nudged[rows] = guess[rows]
         curvature = diagonal_curvature(target, position, nudged)[1][rows]
         scale[rows] = np.where(curvature > 0, curvature**-0.5, guess[rows])
-    return np.where(_logged(target), np.minimum(scale, 1.0), scale)
+    return np.where(target.bounded, np.minimum(scale, 1.0), scale)
 
 
 def _partial(target: Target, position: Floats, scale: Floats) -> Survey:
@@ -170,7 +170,7 @@ def _partial(target: Target, position: Floats, scale: Floats) -> Survey:
         if not mode.regular:
             mode = _irregular(target, mode, position, scale, free)
         if not non_centred(target):
-            check_tails(target, mode, free & ~_logged(target), scale)
+            check_tails(target, mode, free & ~target.bounded, scale)
     if mode.regular:
         position = mode.position
     return Survey(target, [], position, _diagonal_scale(target, position, scale))

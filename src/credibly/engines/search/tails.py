@@ -12,7 +12,6 @@ from credibly.errors import ImproperPosteriorError
 from credibly.model.definition import element_names
 from credibly.model.likelihood import is_generalised_linear
 from credibly.model.target import Target
-from credibly.model.transforms import Bounded
 
 # The two far values: steps in the logarithm of a bounded parameter, or multiples of the size and
 # spread of an unbounded one.
@@ -26,11 +25,9 @@ _MOST_SUSPECTS = 6
 
 def check_tails(target: Target, mode: Mode, free: Bools, scale: Floats) -> None:
     """Raise ImproperPosteriorError if mass does not fall off from ``mode`` in a ``free`` one."""
-    flat, logged = np.zeros((2, target.dimension), bool)
+    flat, logged = np.zeros(target.dimension, bool), target.bounded
     for parameter in target.definition.parameters:
-        rows, transform = target.rows[parameter.node], target.transforms[parameter.node]
-        flat[rows] = not parameter.prior.proper
-        logged[rows] = isinstance(transform, Bounded)
+        flat[target.rows[parameter.node]] = not parameter.prior.proper
     # Under proper priors only an unbounded likelihood can do it, and then there is no peak.
     candidates = np.flatnonzero(free & (flat | (logged & (not mode.regular))))
     if not candidates.size:

@@ -2,7 +2,7 @@ import runpy
 
 from numba.core import caching
 
-from credibly.posterior.convergence import compiling
+from credibly.backends import jit
 
 SOURCE = """
 from credibly.backends.jit import kernel
@@ -15,7 +15,7 @@ def double(x):
 
 def load(folder):
     (folder / "entry.py").write_text(SOURCE)
-    compiling._checksum.cache_clear()
+    jit._checksum.cache_clear()
     return runpy.run_path(str(folder / "entry.py"))["double"]
 
 
