@@ -33,6 +33,8 @@ def is_finite(expression: Expr) -> bool:
 def _keeps_finite(node: Expr) -> bool:
     if node.op == "matvec":
         return bool(np.isfinite(node.attr[0]).all())
+    if node.op == "div":
+        return node.args[1].is_constant and bool(node.args[1].attr.all())
     return node.op in _KEEPS_FINITE
 
 

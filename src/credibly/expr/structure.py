@@ -169,6 +169,8 @@ def cumsum_along(a: Expr, axis: int | None = None) -> Expr:
     if axis is None or a.ndim == 1:
         return cumsum(a)
     axis = _checked_axis(a, axis)
+    if not a.size:
+        return a
     lines = rearrange(a, lambda index: np.moveaxis(index, axis, -1))
     summed = join(np.stack, [cumsum(line) for line in lines.reshape(-1, a.shape[axis])])
     return rearrange(reshape(summed, lines.shape), lambda index: np.moveaxis(index, -1, axis))
