@@ -8,7 +8,7 @@ import numpy as np
 
 from credibly._types import Floats
 from credibly.analyses.measurements import statistics
-from credibly.analyses.measurements.models import NEAR_STEPS
+from credibly.analyses.measurements.models import NEAR_STEPS, Fit
 from credibly.analyses.measurements.sample import Sample
 from credibly.analyses.result import Check
 from credibly.distributions import StudentT
@@ -27,15 +27,15 @@ class Shape:
     p_value: float | None
 
 
-def shape_of(sample: Sample, normal: Floats, robust: Floats, threshold: float) -> Shape:
-    """Judge a sample, given the medians of (mean, sd) and of (nu, location, scale)."""
-    values = _completed(sample, *normal)
+def shape_of(sample: Sample, normal: Fit, robust: Fit, threshold: float) -> Shape:
+    """Judge a sample. A p-value under `threshold` rejects the normal model."""
+    values = _completed(sample, *normal.medians) if sample.censored else sample.values
     tails = min(2 * statistics.farthest(values), 2 * statistics.heavy_tails(values), 1.0)
     skew = statistics.right_skew(values)
     if min(tails, 2 * skew) < threshold:
         if _is_spike(sample):
             return Shape("spike", min(tails, 2 * skew))
-        if 2 * skew < threshold and _logs_fit_better(sample, robust):
+        if 2 * skew < threshold and _logs_fit_better(sample, robust.medians):
             return Shape("skewed", 2 * skew)
     if tails >= threshold:
         return Shape("normal", tails)

@@ -181,9 +181,9 @@ def _rows(
     rows = [each.rows[0] for each in found.values()]
     rows += [row for each in found.values() for row in each.rows[1:]]
     for label, group in groups.items():
-        fit = group.fit(setting.robust)
-        rows.append(estimates.location_rows(group, fit, setting.level, label)[0])
-        rows.append(estimates.scale_row(group, fit, setting.level, label))
+        for fit in dict.fromkeys(map(group.fit, setting.detailed)):
+            rows.append(estimates.location_rows(group, fit, setting.level, label)[0])
+        rows.append(estimates.scale_row(group, group.normal, setting.level, label))
     return rows
 
 

@@ -21,6 +21,9 @@ from credibly.analyses.measurements.group import Group
 from credibly.analyses.measurements.models import Fit
 from credibly.posterior.marginal import Marginal
 
+_NORMAL_NAMES = ("sd_ratio", "effect_size")
+_ROBUST_NAMES = ("robust_scale_ratio", "robust_effect_size")
+
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
@@ -41,8 +44,9 @@ class Setting:
     rng: Seed
 
     @property
-    def prefix(self) -> str:
-        return "robust_" if self.robust else ""
+    def detailed(self) -> tuple[bool, ...]:
+        """For each model whose spreads are reported, whether it is the robust one."""
+        return (True, False) if self.robust else (False,)
 
 
 def independent(groups: Mapping[str, Group], setting: Setting) -> dict[str, Contrast]:
@@ -51,37 +55,50 @@ def independent(groups: Mapping[str, Group], setting: Setting) -> dict[str, Cont
     seed = int(np.random.default_rng(setting.rng).integers(2**63))
 
     @cache
-    def drawn(group: Group) -> tuple[Floats, ...]:
+    def drawn(fit: Fit, name: str) -> tuple[Floats, ...]:
         # Seeded by name, so that a change of reference or of order meets the same draws.
-        own = zlib.crc32(group.name.encode(errors="replace"))
-        return group.fit(setting.robust).draws(DRAWS, np.random.default_rng([seed, own]))
+        own = zlib.crc32(name.encode(errors="replace"))
+        return fit.draws(DRAWS, np.random.default_rng([seed, own]))
 
-    def locations(a: Fit, b: Fit) -> Marginal | Difference:
+    def difference(first: Group, second: Group, a: Marginal, b: Marginal) -> Difference:
+        return Difference(tabulated(a, len(first.sample)), tabulated(b, len(second.sample)))
+
+    def locations(first: Group, second: Group, robust: bool) -> Marginal | Difference:
+        a, b = first.fit(robust), second.fit(robust)
         if a.posterior is b.posterior:
             return a.posterior[b.location - a.location]
-        return Difference(tabulated(a.location_marginal), tabulated(b.location_marginal))
+        return difference(first, second, a.location_marginal, b.location_marginal)
+
+    def spreads(first: Group, second: Group, robust: bool) -> list[Estimate]:
+        """The ratio of spreads, and the effect size."""
+        a, b, level = first.fit(robust), second.fit(robust), setting.level
+        names = _ROBUST_NAMES if robust else _NORMAL_NAMES
+        if a.posterior is b.posterior:
+            effect = (b.location - a.location) / np.sqrt((a.scale**2 + b.scale**2) / 2)
+            return [
+                summarise(name, a.posterior[quantity], level, a.posterior.method)
+                for name, quantity in zip(names, (b.scale / a.scale, effect), strict=True)
+            ]
+        logs = difference(first, second, a.log_scale_marginal, b.log_scale_marginal)
+        centre_a, scale_a, _ = drawn(a, first.name)
+        centre_b, scale_b, _ = drawn(b, second.name)
+        effects = Draws((centre_b - centre_a) / np.hypot(scale_a, scale_b) * np.sqrt(2))
+        return [
+            exponential(summarise(names[0], logs, level, _engine(a, b))),
+            summarise(names[1], effects, level, "draws"),
+        ]
 
     def contrast(first: Group, second: Group) -> Contrast:
-        laws = {"normal": locations(first.normal, second.normal)}
-        engines = {"normal": _engine(first.normal, second.normal)}
-        if any(group.robust for group in groups.values()):
-            laws["robust"] = locations(first.fit(True), second.fit(True))
-            engines["robust"] = _engine(first.fit(True), second.fit(True))
-        a, b = first.fit(setting.robust), second.fit(setting.robust)
-        name = "robust_scale_ratio" if setting.robust else "sd_ratio"
-        if a.posterior is b.posterior:
-            ratio = summarise(name, a.posterior[b.scale / a.scale], setting.level, "exact")
-            pooled = np.sqrt((a.scale**2 + b.scale**2) / 2)
-            effect = _effect(a.posterior[(b.location - a.location) / pooled], setting)
-        else:
-            logs = Difference(tabulated(a.log_scale_marginal), tabulated(b.log_scale_marginal))
-            ratio = exponential(summarise(name, logs, setting.level, _engine(a, b)))
-            (centre_a, scale_a, _), (centre_b, scale_b, _) = drawn(first), drawn(second)
-            pooled = np.hypot(scale_a, scale_b) / np.sqrt(2)
-            effect = _effect(Draws((centre_b - centre_a) / pooled), setting)
-        rows = [*_difference_rows(laws, engines, second, setting), ratio, effect]
+        laws = {model: locations(first, second, model == "robust") for model in models}
+        engines = {
+            model: _engine(first.fit(model == "robust"), second.fit(model == "robust"))
+            for model in models
+        }
+        rows = _difference_rows(laws, engines, second, setting)
+        rows += [row for robust in setting.detailed for row in spreads(first, second, robust)]
         return Contrast(laws, _labelled(rows, second.name, setting))
 
+    models = ("normal", "robust") if any(g.robust for g in groups.values()) else ("normal",)
     first = groups[setting.reference]
     return {name: contrast(first, group) for name, group in groups.items() if group is not first}
 
@@ -92,14 +109,13 @@ def paired(label: str, differences: Group, setting: Setting) -> Contrast:
     fits = {model: fit for model, fit in both.items() if fit}
     laws = {model: fit.location_marginal for model, fit in fits.items()}
     engines = {model: fit.posterior.method for model, fit in fits.items()}
-    fit = differences.fit(setting.robust)
-    scale = scale_row(differences, fit, setting.level)
-    effect = fit.posterior[fit.location / fit.scale]
-    rows = [
-        *_difference_rows(laws, engines, differences, setting),
-        replace(scale, label=f"{scale.name} of differences"),
-        summarise(f"{setting.prefix}effect_size", effect, setting.level, fit.posterior.method),
-    ]
+    rows = _difference_rows(laws, engines, differences, setting)
+    for fit in dict.fromkeys(map(differences.fit, setting.detailed)):
+        scale = scale_row(differences, fit, setting.level)
+        name = "effect_size" if fit.nu is None else "robust_effect_size"
+        effect = fit.posterior[fit.location / fit.scale]
+        rows.append(replace(scale, label=f"{scale.name} of differences"))
+        rows.append(summarise(name, effect, setting.level, fit.posterior.method))
     return Contrast(laws, _labelled(rows, label, setting))
 
 
@@ -119,11 +135,6 @@ def _difference_rows(
             row = replace(row, label=f"{row.name} of logs")
         rows.append(row)
     return rows
-
-
-def _effect(law: Marginal | Draws, setting: Setting) -> Estimate:
-    engine = "draws" if isinstance(law, Draws) else "exact"
-    return summarise(f"{setting.prefix}effect_size", law, setting.level, engine)
 
 
 def _engine(a: Fit, b: Fit) -> str:

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credibly._types import Floats
+from credibly.analyses.measurements.models import USUAL_POINTS
 from credibly.posterior.marginal import Marginal
 from credibly.posterior.roots import invert_cdf
 
-# A CDF is taken at these values of asinh(sds from the median): a quarter of an sd apart in the
-# bulk, and out to 74 sds for the tails of a handful of values.
-_NODES = np.linspace(-5, 5, 41)
-# Between them it is interpolated on the normal scale, where it is nearly straight.
-_FINE = np.linspace(-5, 5, 1281)
+# A CDF is taken where Student's t would have evenly spaced normal scores, out to a tail of one
+# in ten million. Its own scores are then nearly straight between them, and few nodes serve.
+_FINE = np.linspace(-5.2, 5.2, 769)
+_FIRST_NODES, _MOST_NODES = 13, 97
+# Nodes are doubled until interpolation is this good: a third of what the grid promises.
+_TOLERANCE = 3e-4
 _SMALLEST_TAIL = 1e-10
 # Cubic interpolation on every other node errs 16 times as much; half of that gain is claimed.
 _HALVING_GAIN = 8.0
@@ -33,16 +35,31 @@ class Tabulated:
     error: Floats
 
     @classmethod
-    def of(cls, marginal: Marginal) -> "Tabulated":
+    def of(cls, marginal: Marginal, n: int) -> "Tabulated":
+        """Tabulate a posterior. `n`, the values behind it, says how heavy its tails may be."""
         from scipy.special import ndtr, ndtri
 
-        median, low, high = marginal.quantile([0.5, 0.025, 0.975])
-        spread = (high - low) / 4
-        cdf, error = marginal.rough_cdf(median + spread * np.sinh(_NODES))
-        scores = ndtri(np.clip(cdf, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL))
-        fine, coarse = ndtr(_cubic(scores)), ndtr(_cubic(scores[::2]))
-        error = np.interp(_FINE, _NODES, error) + np.abs(fine - coarse) / _HALVING_GAIN
-        return cls(median, spread, spread * np.sinh(_FINE), np.maximum.accumulate(fine), error)
+        median, low, high = marginal.quantile(USUAL_POINTS)
+        freedom = max(n / 2, 1)
+        x = (
+            _student(_FINE, freedom)
+            * (high - low)
+            / (2 * _student(ndtri(USUAL_POINTS[2]), freedom))
+        )
+        count = _FIRST_NODES
+        while True:
+            stride = (len(_FINE) - 1) // (count - 1)
+            cdf, error = marginal.rough_cdf(median + x[::stride])
+            scores = ndtri(np.clip(cdf, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL))
+            fine = ndtr(_cubic(scores))
+            doubt = np.abs(fine - ndtr(_cubic(scores[::2]))) / _HALVING_GAIN
+            if doubt.max() <= _TOLERANCE or count >= _MOST_NODES:
+                break
+            count = 2 * count - 1
+        # Halving shows no error at the nodes that it keeps, so its worst is spread over the bulk.
+        doubt = np.maximum(doubt, 4 * doubt.max() * fine * (1 - fine))
+        error = doubt + np.interp(_FINE, _FINE[::stride], error)
+        return cls(median, (high - low) / 4, x, np.maximum.accumulate(fine), error)
 
     @cached_property
     def cells(self) -> tuple[Floats, Floats]:
@@ -104,6 +121,11 @@ class Difference:
             guess, reach = self._spread * ndtri(levels), np.array(self._spread / 4)
             self._quantiles[key] = invert_cdf(self._cdf, levels, guess, reach)
         return self._quantiles[key]
+
+
+def _student(scores: Floats, freedom: float) -> Floats:
+    """Roughly the points of Student's t that have these normal scores."""
+    return np.asarray(np.sign(scores) * np.sqrt(freedom * np.expm1(scores * scores / freedom)))
 
 
 def _cubic(values: Floats) -> Floats:

@@ -48,7 +48,7 @@ class Group:
     def shape(self) -> Shape:
         if self.robust is None:
             return Shape("normal", None)
-        return shape_of(self.sample, self.normal.medians, self.robust.medians, self.threshold)
+        return shape_of(self.sample, self.normal, self.robust, self.threshold)
 
     @cached_property
     def discounted(self) -> Bools:

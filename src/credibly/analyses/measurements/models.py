@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from credibly._types import Floats, Seed
+from credibly.analyses.estimate import interval_points
 from credibly.analyses.measurements.compression import compressed
 from credibly.analyses.measurements.priors import NU_ABOVE_ONE, Priors
 from credibly.analyses.measurements.sample import Sample
@@ -24,6 +25,8 @@ NEAR_STEPS = 6.25
 # With few values, the location's range grows with the scale: a funnel, which takes a fine grid.
 # Counting the location in scales straightens it. This keeps that unit from shrinking to nothing.
 _NECK = 0.5
+USUAL_POINTS = interval_points(0.95)
+"""A marginal keeps the quantiles that it has found, so asking for the same ones costs nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,11 @@ class Fit:
     @cached_property
     def medians(self) -> Floats:
         """The posterior medians of the parameters of `law`, in its order."""
-        found = [self.location_marginal.median(), np.exp(self.log_scale_marginal.median())]
+        location, log_scale = (
+            marginal.quantile(USUAL_POINTS)[0]
+            for marginal in (self.location_marginal, self.log_scale_marginal)
+        )
+        found = [location, np.exp(log_scale)]
         if self.nu is None:
             return np.array(found)
         if self.nu.is_constant:

@@ -88,6 +88,7 @@ def mean(
     _check_questions(reference, lower, upper, tolerance, log)
     chosen = Priors.of(priors, nu)
     summary = {"n": n, "mean": mean, "sd": sd}
+    columns: dict[str, str]
     if values is None:
         numbers, columns, remarks = _stand_ins(summary, log), {}, [_SUMMARY_NOTE]
         sample = Sample.of(numbers)

@@ -1,6 +1,7 @@
 """The sentences that both analyses share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,10 @@ from credibly.text.rounding import percent
 
 # A sentence stays readable up to here. JSON lists every row.
 _MOST_NAMED = 5
+# An answer leans on its priors if doubling their weight moves an end by this many spreads.
+_LARGE_SHIFT = 0.5
+# With more measured values than this, the default priors move an end by a twentieth of that.
+_AMPLE = 30
 _FINDINGS = {
     "normal": "The {} are consistent with a normal distribution.",
     "wild": "The {} have {}, so the robust (Student-t) answer leads.",
@@ -48,7 +53,7 @@ def shape_check(group: Group, named: bool, robust_leads: bool) -> Check:
     """The verdict on the normal model, in one sentence."""
     shape = group.shape
     reason = "heavier tails than a normal distribution"
-    if group.discounted.any():
+    if shape.kind == "wild" and group.discounted.any():
         count = int(group.discounted.sum())
         reason = (
             f"{'an outlier' if count == 1 else 'outliers'} that the normal model cannot explain"
@@ -61,7 +66,12 @@ def shape_check(group: Group, named: bool, robust_leads: bool) -> Check:
 
 def checks(groups: Sequence[Group], named: bool, robust_leads: bool) -> list[Check]:
     """Each group's checks of shape and of drift."""
-    shapes = [shape_check(group, named, robust_leads) for group in groups if group.robust]
+    first = next((group for group in groups if group.shape.kind == "wild"), None)
+    shapes = [
+        shape_check(group, named, robust_leads and group is first)
+        for group in groups
+        if group.robust
+    ]
     drifts = (drift_check(group.sample, subject(group, named)) for group in groups)
     return [*shapes, *filter(None, drifts)]
 
@@ -70,7 +80,8 @@ def notes(group: Group, named: bool) -> list[str]:
     """How a group's limits, rounding and wild values were treated."""
     sample, of = group.sample, f' of "{group.name}"' if named else ""
     found = []
-    if group.discounted.any():
+    # Among several groups, those that pass the check are spared the work and the words.
+    if (not named or group.shape.kind == "wild") and group.discounted.any():
         found.append(f"The robust fit{of} discounts {_discounted(group)}.")
     if group.robust and sample.step is not None:
         step = number(float(f"{sample.step:.4g}"), sample.column.unit)
@@ -130,8 +141,13 @@ def _discounted(group: Group) -> str:
 
 
 def _leans(group: Group, priors: Priors, robust: bool) -> bool:
+    if not priors.replaced and len(group.sample) - group.sample.censored > _AMPLE:
+        return False
     fit = group.fit(robust)
-    asked = {"location": fit.location}
+    asked: dict[str, Any] = {"location": fit.location}
     if priors.replaced:
         asked["scale"] = np.log(fit.scale)
-    return bool(fit.posterior.sensitivity(asked).leaning)
+    return any(
+        row.leans_on_prior or max(abs(row.prior.low), abs(row.prior.high)) > _LARGE_SHIFT
+        for row in fit.posterior.sensitivity(asked).values()
+    )
