@@ -125,7 +125,7 @@ def _text_and_number(value: Any) -> tuple[str, float]:
         return str(value), np.nan
     if isinstance(value, int | np.integer) and abs(int(value)) < LARGEST_EXACT:
         return "", float(value)
-    if value is None or value is np.ma.masked:
+    if value is None:
         return "", np.nan
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value), np.nan
 
@@ -172,8 +172,8 @@ class Grid:
         return row > 0 and not self.filled[row - 1]
 
     def has_shared_label(self, row: int) -> bool:
-        """Whether a text in this row comes up twice more in its column, as a group's name does."""
+        """Whether a text in this row comes up again in its column, as a group's name does."""
         return any(
-            column.kinds[row] == TEXT and np.count_nonzero(column.codes == column.codes[row]) > 2
+            column.kinds[row] == TEXT and np.count_nonzero(column.codes == column.codes[row]) > 1
             for column in self.columns
         )

@@ -1,6 +1,7 @@
 """Checked columns of numbers and of labels."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +13,7 @@ from credibly._types import Bools, Floats, Ints
 from credibly.errors import DataError
 from credibly.tables.cells import NUMBER, TEXT, Cells
 from credibly.tables.names import excerpt, split_unit
-from credibly.tables.notation import spell_number
+from credibly.tables.notation import spell_number, stands_for_value
 
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 _NOT_A_NUMBER, _INFINITE, _DOUBTFUL, _OTHER_MARK, _STRAY_PERCENT = range(1, 6)
@@ -202,11 +203,19 @@ def interpret(header: str, cells: Cells, mark: str | None) -> Column:
     if has_percent and split_unit(header)[1] != "%":
         faults[_strays(percent[cells.codes], values)] = _STRAY_PERCENT
 
-    words = np.count_nonzero(kind[codes] == TEXT)
+    words = codes[kind[codes] == TEXT]
     numbers = len(values) - len(typed) + np.count_nonzero(kind[codes] == NUMBER)
     texts = _respelled(cells) if len(typed) < len(values) else cells.texts
-    numeric = bool(numbers >= max(words, 1))
+    numeric = _mostly_numbers(int(numbers), words, cells.texts)
     return Column(header, has_percent, numeric, values, limits, faults, cells.codes, texts)
+
+
+def _mostly_numbers(numbers: int, words: NDArray[np.int32], texts: Sequence[str]) -> bool:
+    """Cells such as ``ND`` do not count against a column: they are errors in it."""
+    if not numbers or numbers >= len(words):
+        return numbers > 0
+    counts = Counter(words.tolist())
+    return numbers >= sum(n for code, n in counts.items() if not stands_for_value(texts[code]))
 
 
 def _strays(has_sign: Bools, values: Floats) -> Bools:

@@ -52,7 +52,11 @@ def _evidence(cells: Cells) -> _Evidence:
         {mark: 0 if is_labels else int(counts[only[mark]].sum()) for mark in MARKS},
         max(reversed(MARKS), key=doubts.__getitem__) if any(doubts.values()) else None,
         2 * sum(doubts.values()) > numbers,
-        any(sum(map(cells.texts[index].count, ".,")) > 1 for index in large if counts[index]),
+        any(
+            sum(map(cells.texts[index].count, ".,")) > 1
+            for index in large.tolist()
+            if counts[index]
+        ),
     )
 
 

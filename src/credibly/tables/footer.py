@@ -7,8 +7,8 @@ import numpy as np
 
 from credibly._types import Bools, Floats, Ints
 from credibly.tables.cells import EMPTY, NUMBER, TEXT, Cells, Grid
-from credibly.tables.header import Top, stands_for_value
-from credibly.tables.notation import spell_number
+from credibly.tables.header import Top
+from credibly.tables.notation import spell_number, stands_for_value
 
 _NOTE_START = re.compile(
     r"```|[*†‡]+ ?[^\W\d]|# |(?:foot)?notes?\b|sources?:|comments?:|[^\W\d][\w ]*:(?: |$)",
@@ -140,7 +140,7 @@ def _trailing(
 
 def _values(grid: Grid, top: Top) -> list[Floats]:
     """The numeric columns, read well enough to check a sum."""
-    columns = [grid.columns[index] for index in np.flatnonzero(top.numeric)]
+    columns = [grid.columns[index] for index in np.flatnonzero(top.numeric).tolist()]
     smaller = [np.fmin(cells.readings.point, cells.readings.comma) for cells in columns]
     return [
         np.fmin(cells.numbers, reading[cells.codes])
@@ -152,7 +152,7 @@ def _confirmed(grid: Grid, top: Top, rows: Ints, labelled: Bools) -> Bools:
     """The runs of labelled rows that hold the sum or mean of the rows just above."""
     confirmed = np.zeros(len(labelled), bool)
     columns = _values(grid, top)
-    names = [grid.columns[index] for index in np.flatnonzero(~top.numeric)]
+    names = [grid.columns[index] for index in np.flatnonzero(~top.numeric).tolist()]
     runs = np.split(rows, np.flatnonzero(np.diff(labelled[rows])) + 1)
     for above, run in pairwise(runs):
         labels = {tuple(int(cells.codes[row]) for cells in names) for row in run[:_LONGEST_SUMMARY]}

@@ -1,6 +1,5 @@
 """Where the table starts: its header, among titles, export details and units."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,19 +7,10 @@ import numpy as np
 from credibly._types import Bools
 from credibly.tables.cells import EMPTY, NUMBER, TEXT, Grid
 from credibly.tables.names import unit_in_cell
+from credibly.tables.notation import stands_for_value
 
 # Instruments write up to a few dozen lines of settings above their results.
 _TOP_ROWS = 100
-_STANDS_FOR_VALUE = re.compile(
-    r"n\.?d\.?|n\.?q\.?|bdl|bql|blq|lo[dq]|tntc|err(?:or)?|-?inf(?:inity)?|[<>~?].*|#[A-Z/0]+[!?]"
-    r"|[-+(]?[\d.,]+\W*|(?:.*\s)?[-+]?\d+[.,]\d+\S*(?:\s.*)?|(?:approx|about|ca)\.? ?[\d.,]+",
-    re.IGNORECASE,
-)
-
-
-def stands_for_value(text: str) -> bool:
-    """Whether text such as ``ND`` or ``about 1.5`` is a cell of data, though not a number."""
-    return _STANDS_FOR_VALUE.fullmatch(text) is not None
 
 
 @dataclass(frozen=True)
@@ -44,6 +34,8 @@ def find_top(grid: Grid) -> Top:
 
     start = _after_settings(grid, rows, kinds)
     first = start + int(np.argmax(has_number[start:]))
+    while start < first - 1 and grid.line(rows[start]).startswith(("# ", "```")):
+        start += 1
     numeric = _mostly_numbers(kinds[first:])
     named = ((kinds == TEXT) & numeric).sum(axis=1)
     if named[first] and named[start:first].max(initial=0) < _filled(kinds[first] * numeric):
@@ -56,6 +48,8 @@ def find_top(grid: Grid) -> Top:
         last -= 1
     best = max(range(start, last + 1), key=lambda index: (named[index], index), default=None)
     if best is None or _is_title(kinds[best], kinds[first]):
+        if _numbers_the_columns(grid, rows[first:], numeric):
+            return Top(rows[first], None, rows[first] + 1, numeric)
         return Top(None, None, rows[first], numeric)
     if not named[best] and numeric.any():
         return Top(None, None, rows[start], numeric)  # the first rows of data have no values
@@ -72,6 +66,15 @@ def _filled(kinds: np.ndarray) -> int:
 def _mostly_numbers(kinds: np.ndarray) -> Bools:
     numbers = (kinds == NUMBER).sum(axis=0)
     return np.asarray((numbers > 0) & (numbers >= (kinds == TEXT).sum(axis=0)))
+
+
+def _numbers_the_columns(grid: Grid, rows: list[int], numeric: Bools) -> bool:
+    """Whether the first row is like ``sample,1,2``: a word, then whole numbers over fractions."""
+    if len(rows) < 3 or numeric.sum() < 2 or TEXT not in grid.kinds(rows[0]):
+        return False
+    columns = [grid.columns[index] for index in np.flatnonzero(numeric).tolist()]
+    whole = np.array([[cells.text(row).isdecimal() for cells in columns] for row in rows])
+    return bool(whole[0].all() and whole[1:].mean() < 0.5 and not grid.has_shared_label(rows[0]))
 
 
 def _is_title(kinds: np.ndarray, data: np.ndarray) -> bool:
@@ -102,7 +105,7 @@ def _after_settings(grid: Grid, rows: list[int], kinds: np.ndarray) -> int:
 
 def _is_data(grid: Grid, row: int, numeric: Bools) -> bool:
     """Whether a row without numbers belongs with those below it."""
-    values = [grid.columns[index].text(row) for index in np.flatnonzero(numeric)]
+    values = [grid.columns[index].text(row) for index in np.flatnonzero(numeric).tolist()]
     return grid.has_shared_label(row) or any(map(stands_for_value, values))
 
 
@@ -111,7 +114,7 @@ def _is_units(grid: Grid, row: int, numeric: Bools) -> bool:
     if grid.follows_gap(row) or grid.has_shared_label(row):
         return False
     if not is_text.any():
-        return texts.count("-") > 1
+        return "-" in texts and len(texts) > 1
     units = np.array([unit_in_cell(text) is not None for text in texts]) & is_text
     return bool(
         (units & numeric).any() and 2 * (units & numeric).sum() >= (is_text & numeric).sum()

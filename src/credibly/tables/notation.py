@@ -14,9 +14,14 @@ _SYMBOLS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{EM DASH}": "-", "\N{ZERO WIDTH SPACE}": None}
     | {"\N{RIGHT SINGLE QUOTATION MARK}": "'", "≤": "<", "≥": ">"}
     | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width forms
-    | {space: " " for space in "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"}
+    | dict.fromkeys("\xa0\u202f\u2009", " ")
 )
 _PARTS = re.compile(r"(?:([<>])=? *)?([-+]?)([0-9.,][0-9.,' ]*?)([eE][-+]?[0-9]+)? *(%?)")
+_STANDS_FOR_VALUE = re.compile(
+    r"n\.?d\.?|n\.?q\.?|bdl|bql|blq|lo[dq]|tntc|err(?:or)?|-?inf(?:inity)?|[<>~?].*|#[A-Z/0]+[!?]"
+    r"|[-+(]?[\d.,]+\W*|(?:.*\s)?[-+]?\d+[.,]\d+\S*(?:\s.*)?|(?:approx|about|ca)\.? ?[\d.,]+",
+    re.IGNORECASE,
+)
 
 
 def _digits_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -49,6 +54,11 @@ def is_missing(text: str) -> bool:
 def is_number(text: str) -> bool:
     """Whether the text is a number under either decimal mark."""
     return read_number(text) is not NO_NUMBER
+
+
+def stands_for_value(text: str) -> bool:
+    """Whether text such as ``ND`` or ``about 1.5`` is a cell of data, though not a number."""
+    return _STANDS_FOR_VALUE.fullmatch(text) is not None
 
 
 def read_number(text: str) -> Reading:

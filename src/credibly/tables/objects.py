@@ -110,7 +110,7 @@ def _entries(values: Any, name: str) -> Sequence[object] | NDArray[Any]:
         raise DataError(f"{name} must be a list, array or column, not {type(values).__name__}.")
     if len(shape := getattr(values, "shape", (0,))) != 1:
         raise DataError(f"{name} must be one column, but its shape is {shape}. Pick a column.")
-    if isinstance(values, np.ma.MaskedArray):
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
         return list(values.tolist())
     if isinstance(values, np.ndarray) and values.dtype != object:
         return values

@@ -13,7 +13,7 @@ from credibly.tables.table import Source, Table
 
 # The first bytes of a zip archive (xlsx, ods) and of an OLE file (xls).
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# What spreadsheets write. Offered every encoding, the detector misreads short files more often.
+# What spreadsheets write, in order of preference: bytes are seldom valid UTF-8 by chance.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -101,7 +101,8 @@ def _decode(data: bytes, name: str, encoding: str | None) -> str:
         from charset_normalizer import from_bytes
 
         # Tables are mostly digits and punctuation, which the default threshold takes for noise.
-        match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0).best()
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0)
+        match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
         text = None if match is None else str(match)
     else:
         try:

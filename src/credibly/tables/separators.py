@@ -27,6 +27,8 @@ def split_at_spaces(line: str) -> list[str]:
 def _fields(line: str, separator: str) -> list[str]:
     if separator == SPACES:
         return split_at_spaces(line)
+    if separator == NOTHING and line.count('"') % 2:
+        return [line]
     fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [field.strip() for field in fields]
 
@@ -56,7 +58,7 @@ def find_separator(lines: Sequence[str], name: str, decimal: str | None) -> str:
     trials = {mark: _Trial(lines, mark) for mark in (*_CLEAR, *_UNCLEAR, NOTHING)}
     most = max(len(trial.data) for trial in trials.values())
     good = [mark for mark, trial in trials.items() if 2 * len(trial.data) > most]
-    if good and good[0] in _CLEAR:
+    if good and good[0] in _CLEAR and (trials[good[0]].header_fits or not trials[","].header_fits):
         return good[0]
     if NOTHING in good:
         return _one_column_or_more(trials, name, decimal)
