@@ -24,10 +24,11 @@ MAX_RHAT = 1.01
 LEAST_ESS = 400
 
 # Acceptance rates to tune for, in turn. Group effects nearly always need more than the first.
-_ACCEPTANCES = (0.8, 0.92, 0.98, 0.997)
+_ACCEPTANCES = (0.8, 0.9, 0.97, 0.995)
 # The chains may grow to this many draws in all, or the user's own number if that is more.
 _MOST_DRAWS = 128_000
 _MOST_VALUES = 250_000_000  # 2 GB of draws
+_THINNED_PAST = 20_000_000
 # Chains this far apart will not be mended by running on.
 _HOPELESS_RHAT = 1.3
 _START_TRIES = 12
@@ -164,7 +165,7 @@ def _sample(
 
     target = survey.target
     peaked = bool(survey.modes) and survey.modes[0].regular and not non_centred(target)
-    most = min(_MOST_DRAWS, _MOST_VALUES // target.dimension) // settings.chains
+    most = _MOST_DRAWS // settings.chains
     with progress_bar("NUTS") as update:
         sampler = Sampler(
             target.density.native(),
@@ -178,14 +179,20 @@ def _sample(
             gradient_cost=2.0 * target.density.cost,
         )
         sampler.warm_up(settings.warmup)
-        run = sampler.sample(settings.draws)
+        run, draws, stride = sampler.sample(settings.draws), settings.draws, 1
         while True:
             solution = NutsSolution(survey, run)
-            draws = run.energy.shape[1]
             stuck = solution.rhat.max() > _HOPELESS_RHAT and draws >= Settings.draws
             if solution.mixed or run.diverging.any() or stuck or 2 * draws > most:
                 return solution
-            run = run.join(sampler.sample(draws))
+            del solution
+            # The chains double in length. A large model is thinned, so that its memory does not.
+            kept = run.energy.shape[1]
+            if 2 * run.positions.size > _THINNED_PAST:
+                run, stride = run.thinned(2), 2 * stride
+            for _ in range(draws // kept):
+                run = run.join(sampler.sample(kept).thinned(stride))
+            draws *= 2
 
 
 def _starts(survey: Survey, chains: int, rng: "np.random.Generator") -> Floats:

@@ -39,6 +39,15 @@ class Run:
     warmup: int
     gradients: int
 
+    def thinned(self, stride: int) -> "Run":
+        """Every ``stride``-th draw, marked as diverging if any that it stands for was."""
+        if stride == 1:
+            return self
+        kept = {name: getattr(self, name)[:, ::stride].copy() for name in _PER_DRAW.split()}
+        starts = np.arange(0, self.diverging.shape[1], stride)
+        kept["diverging"] = np.logical_or.reduceat(self.diverging, starts, axis=1)
+        return replace(self, **kept)
+
     def join(self, later: "Run") -> "Run":
         """This run followed by the next one from the same sampler."""
         joined: dict[str, Any] = {
