@@ -272,4 +272,4 @@ def test_public_data_sets_match_pandas(shared_data):
         table, frame = read_table(path), pd.read_csv(path)
         assert (table.names, table.notes) == (tuple(frame.columns), ())
         for name in table.names:
-            assert table[name].tolist() == pytest.approx(frame[name].tolist(), rel=1e-15)
+            assert table[name].tolist() == frame[name].tolist()
