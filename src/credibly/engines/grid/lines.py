@@ -30,6 +30,8 @@ _DIFFERENCES = np.array(
 _DENSITY_ERROR = np.array([11 / 720, 0.005, 0.005, 0.005])
 _CROSSING_ERROR = np.array([0, 0.012, 0.012, 0.006])
 _NEGLIGIBLE_LINE = 1e-14
+# An axis this steep, against the steepest, serves instead if more weight than this lies on turns.
+_STEEP_ENOUGH, _FEW_TURNS = 0.2, 1e-4
 _ITERATIONS = 60
 # Newton's method stops at a step this small, in spreads. About its square is left, and is stated.
 _SMALL_STEP = 0.015
@@ -72,9 +74,7 @@ class LineLaw(Law):
         self._padded[:, :, 2:-2] = weights, values
         self._padded[1, :, :2], self._padded[1, :, -2:] = values[:, :1], values[:, -1:]
         self._before = weights.cumsum(axis=1)
-        # Where a line turns, it can cross a threshold and come back between two nodes.
-        rising = values[:, 1:] > values[:, :-1]
-        self.turning = float(weights[:, 1:-1][rising[:, 1:] != rising[:, :-1]].sum())
+        self.turning = _turning(values, weights)
         self._doubt = doubt + lattice.beyond + self.turning + 1e-13
 
     def mean(self) -> Figure:
@@ -164,13 +164,25 @@ _END_CORRECTION = np.append(np.cumsum(_CELL[::-1])[::-1][1:], 0.0) - (_STENCIL <
 
 
 def _steepest_axis(values: Floats, weights: Floats) -> int:
-    """The axis along which the quantity changes most, in the bulk."""
+    """The axis along which the quantity changes most in the bulk, unless it turns along that one."""
     if values.ndim == 1:
         return 0
     bulk = np.flatnonzero(weights > 0.3 * weights.max())
     flat, strides = values.ravel(), np.array(weights.strides) // weights.itemsize
     changes = np.abs(flat.take(bulk + strides[:, None], mode="clip") - flat[bulk])
-    return int(np.argmax(np.nan_to_num(changes).sum(axis=1)))
+    steepness = np.nan_to_num(changes).sum(axis=1)
+    axes: list[int] = np.argsort(-steepness, kind="stable").tolist()
+    for axis in axes:
+        lines = (np.swapaxes(x, axis, -1) for x in (values, weights))
+        if steepness[axis] >= _STEEP_ENOUGH * steepness.max() and _turning(*lines) <= _FEW_TURNS:
+            return axis
+    return axes[0]
+
+
+def _turning(values: Floats, weights: Floats) -> float:
+    """The weight where a line turns, and so can cross a threshold and come back between nodes."""
+    rising = values[..., 1:] > values[..., :-1]
+    return float(weights[..., 1:-1][rising[..., 1:] != rising[..., :-1]].sum())
 
 
 def _crossing(gaps: Floats) -> tuple[Floats, Floats, Floats]:
