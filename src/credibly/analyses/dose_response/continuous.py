@@ -169,12 +169,9 @@ def fit_continuous(
 ) -> ContinuousFit:
     _refuse_too_little(assay)
     data, model = _Standardised.of(assay), Model()
-    curve = Curve.added_to(model, assay, _rough_shares(assay), settings)
     variance = model.param("relative_variance", ScaledInvChi2(_NOISE_DEGREES, _NOISE_SD**2))
-    shares = curve.link.spared(-curve.predictor(assay.x))
-    if assay.has_control:
-        shares = np.concatenate([np.zeros(1), shares])
-    levels = data.levels(shares, variance)
+    curve = Curve.added_to(model, assay, _rough_shares(assay), settings)
+    levels = data.levels(1 - curve.spared(assay.x, assay.has_control), variance)
     model.factor("response", levels.log_likelihood)
     posterior = fit(model, rng=rng)
     wanted = np.stack([curve.x_at(50), np.exp(curve.log_slope), variance, *levels[:-1]])

@@ -66,6 +66,11 @@ class Curve:
     def predictor(self, x: Floats) -> Any:
         return self.level + np.exp(self.log_slope) * (x - self.pivot)
 
+    def spared(self, x: Floats, control: bool = False) -> Any:
+        """The share that the curve leaves at each `x`, after a control's 1 if asked."""
+        spared = self.link.spared(self.predictor(x))
+        return np.concatenate([np.ones(1), spared]) if control else spared
+
     def x_at(self, percent: float) -> Any:
         """Where the curve has made this percentage of its rise."""
         rise = self.link.predictor(percent / 100) - self.level

@@ -17,6 +17,8 @@ from credibly.text.rounding import percent, probability
 
 # Even odds would widen the intervals of well-behaved data by more than a quarter.
 _WEIGHT = 0.1
+# Doses at which none or all respond give Bayes factors a little above 1 with no sign of scatter.
+_WORTH_FITTING = 2
 # The log odds of the correlation within a vessel: 95% of this prior lies from 0.01 to 0.54.
 _TYPICAL_ODDS, _SPREAD = 0.1, 1.25
 _SCORES = np.linspace(-4, 3, 11)  # nodes over that prior, in sds
@@ -24,20 +26,21 @@ _SCORES = np.linspace(-4, 3, 11)  # nodes over that prior, in sds
 _TINY = 1e-15
 
 PRIOR = (
-    f"beta-binomial with probability {_WEIGHT}, and then the log odds of its correlation ~ "
+    f"overdispersion with probability {_WEIGHT}, and logit of its correlation ~ "
     f"Normal(log {_TYPICAL_ODDS}, {_SPREAD})"
 )
 METHOD = (
-    "Counts were binomial unless the Bayes factor favoured a beta-binomial, in which case the two "
-    f"were averaged by their evidence from a prior weight of {percent(_WEIGHT)} on the latter."
+    f"Counts were binomial unless the Bayes factor for a beta-binomial passed {_WORTH_FITTING}; "
+    f"the two were then averaged by their evidence, from a prior weight of {percent(_WEIGHT)} on "
+    "the latter."
 )
 
 
 def favoured(assay: Assay, spared: Floats) -> bool:
-    """Whether the Bayes factor of beta-binomial against binomial is above 1.
+    """Whether the Bayes factor of beta-binomial against binomial is high enough to matter.
 
     It is the mean likelihood ratio over `spared`, draws of the binomial fit at each dose. That
-    errs low where the two posteriors differ much, but it is then far above 1 all the same.
+    errs low where the two posteriors differ much, but it is then large all the same.
     """
     from scipy.special import gammaln
 
@@ -52,7 +55,7 @@ def favoured(assay: Assay, spared: Floats) -> bool:
     weights = np.exp(-(_SCORES**2) / 2)
     with np.errstate(over="ignore"):
         factor = weights @ np.exp(log_ratios).mean(axis=1) / weights.sum()
-    return bool(several.any() and factor > 1)
+    return bool(several.any() and factor > _WORTH_FITTING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +88,13 @@ class Mixture:
         return np.where(rng.random((count, 1)) < share, rng.beta(total * q, total * (1 - q)), q)
 
 
-def check(assay: Assay, posterior: Posterior, mixture: Mixture | None) -> Check:
-    if mixture is None:
-        message = "The counts vary no more than binomial counts do."
+def check(assay: Assay, share: float | None) -> Check:
+    """`share` is the probability of the beta-binomial, or None if it was not fitted."""
+    if share is None:
+        message = "The counts show no clear overdispersion."
         return Check("dispersion", True, assay.about(message))
-    share = float(posterior[mixture.share].mean())
     message = (
-        f"The counts vary more than binomial counts would, with probability {probability(share)}. "
+        f"The counts vary more than binomial ones, with probability {probability(share)}. "
         "The intervals allow for that."
     )
     return Check("dispersion", share < 0.5, assay.about(message))

@@ -3,22 +3,18 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from credibly._types import Floats
 from credibly.analyses.dose_response.assay import Assay
 from credibly.analyses.dose_response.curve import Curve
-from credibly.analyses.dose_response.marginals import Quantity
+from credibly.analyses.dose_response.marginals import Quantity, Scalar
 from credibly.analyses.dose_response.settings import Settings
 from credibly.analyses.estimate import Estimate
 from credibly.analyses.result import Check
 from credibly.posterior.posterior import Posterior
-
-if TYPE_CHECKING:
-    from credibly.analyses.dose_response.marginals import Drawn
-    from credibly.posterior.marginal import Marginal
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +53,7 @@ class Fit(ABC):
             for p in self.settings.percents
         ]
 
-    def dose_quantity(self, name: str, marginal: "Marginal | Drawn") -> Quantity:
+    def dose_quantity(self, name: str, marginal: Scalar) -> Quantity:
         scale = self.assay.scale
         return Quantity(name, marginal, lambda x: scale.unlog(scale.log_dose(x)))
 

@@ -3,20 +3,35 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from credibly._types import Floats
 from credibly.analyses.estimate import Estimate, interval_points
-
-if TYPE_CHECKING:
-    from credibly.posterior.marginal import Marginal
+from credibly.expr import Expr
+from credibly.posterior.posterior import Posterior
+from credibly.posterior.solution import Question
 
 DRAWS = 2**18
 """Independent draws that put the standard error of a 2.5% point at 0.005 sd."""
 # Standard errors in the stated error of a figure from draws, so that it serves as a bound.
 _BOUND = 3.0
+
+
+def average(posterior: Posterior, bounded: Expr) -> tuple[Floats, Floats]:
+    """The mean of each element of a smooth expression between 0 and 1, and its error."""
+    cloud = next(posterior.solution.smooth_clouds(Question(bounded)))
+    values = posterior.solution.definition.evaluate(bounded, cloud.points)
+    return cloud.average(values.reshape(len(values), -1).T)
+
+
+class Scalar(Protocol):
+    """The posterior of one number."""
+
+    def quantile(self, q: Any, /) -> Any: ...
+    def error(self, q: Any, /) -> Any: ...
+    def cdf(self, x: float, /) -> Any: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +65,7 @@ class Quantity:
     """A quantity that is `shown(v)`, a rising function of a `v` whose posterior is `marginal`."""
 
     name: str
-    marginal: "Marginal | Drawn"
+    marginal: Scalar
     shown: Callable[[Any], Any] = np.asarray
     unit: str | None = None
     label: str | None = None
