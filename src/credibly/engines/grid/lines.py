@@ -9,11 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from credibly._types import Bools, Floats
+from credibly._types import Floats
 from credibly.engines.grid.lattice import Lattice, ripples, roughness
-from credibly.posterior.cloud_law import CloudLaw
-from credibly.posterior.law import Figure, Law
-from credibly.posterior.moments import far_tail_dominates
+from credibly.posterior.law import Figure
 
 _STENCIL = np.arange(-2, 4)
 _POWERS = np.arange(6)
@@ -27,6 +25,10 @@ _DIFFERENCES = np.array(
     [[0, -1, 3, -3, 1, 0], [1, -4, 6, -4, 1, 0], [0, 1, -4, 6, -4, 1], [-1, 5, -10, 10, -5, 1]],
     float,
 ).T
+_END_CORRECTION = np.append(np.cumsum(_CELL[::-1])[::-1][1:], 0.0) - (_STENCIL <= 0)
+# All that is needed of a stencil, in one product.
+_FROM_WEIGHTS = np.column_stack([_TO_INTEGRAL, _TO_POLYNOMIAL, _END_CORRECTION, _DIFFERENCES]).T
+_FROM_GAPS = np.column_stack([_TO_POLYNOMIAL, _TO_SLOPE, _DIFFERENCES]).T
 _DENSITY_ERROR = np.array([11 / 720, 0.005, 0.005, 0.005])
 _CROSSING_ERROR = np.array([0, 0.012, 0.012, 0.006])
 _NEGLIGIBLE_LINE = 1e-14
@@ -38,22 +40,14 @@ _SMALL_STEP = 0.015
 _ELEMENTS = 4_000_000  # compared at once
 
 
-class NodeLaw(CloudLaw):
-    """Moments by the trapezoid rule."""
-
-    def _dominated(self, sizes: Floats) -> Bools:
-        return far_tail_dominates(sizes, self.cloud.weights)
-
-
-class LineLaw(Law):
-    """The law of a smooth scalar quantity, from its ``values`` at a lattice's nodes.
+class Lines:
+    """The CDF of a smooth scalar quantity, from its ``values`` at a lattice's nodes.
 
     ``doubt`` is probability that is unaccounted for, and is added to every error.
     """
 
     @np.errstate(all="ignore")
-    def __init__(self, lattice: Lattice, values: Floats, moments: Law, doubt: float) -> None:
-        self._moments = moments
+    def __init__(self, lattice: Lattice, values: Floats, doubt: float) -> None:
         weights = lattice.weights
         values = values.reshape(weights.shape)
         axis = _steepest_axis(values, weights)
@@ -70,18 +64,13 @@ class LineLaw(Law):
         self._kinks = float(roughness(weights.sum(axis=0)[None], ripples([length]))[0, 0])
         self._weights, self._values = weights, values
         # Padded so that cell j, from node j to node j + 1, has its stencil at columns j to j + 5.
-        self._padded = np.zeros((2, len(weights), length + 4))
-        self._padded[:, :, 2:-2] = weights, values
-        self._padded[1, :, :2], self._padded[1, :, -2:] = values[:, :1], values[:, -1:]
+        padded = np.zeros((2, len(weights), length + 4))
+        padded[0, :, 2:-2], padded[1, :, 2:-2] = weights, values
+        padded[1, :, :2], padded[1, :, -2:] = values[:, :1], values[:, -1:]
+        self._padded = padded.reshape(2, -1)
         self._before = weights.cumsum(axis=1)
         self.turning = _turning(values, weights)
         self._doubt = doubt + lattice.beyond + self.turning + 1e-13
-
-    def mean(self) -> Figure:
-        return self._moments.mean()
-
-    def std(self) -> Floats:
-        return self._moments.std()
 
     @cached_property
     def _rough(self) -> tuple[Floats, Floats]:
@@ -111,16 +100,16 @@ class LineLaw(Law):
         crossings = np.flatnonzero(below[:, :, 1:] != below[:, :, :-1])
         pair, cell = np.divmod(crossings, length - 1)
         which, line = np.divmod(pair, lines)
-        columns = (line * (length + 4) + cell)[:, None] + _POWERS
-        weights, values = self._padded.reshape(2, -1).take(columns, axis=1)
-        place, slope, slack = _crossing(values - x[which, None])
-        powers = place[:, None] ** _POWERS
+        stencils = self._padded.take(line * (length + 4) + cell + _POWERS[:, None], axis=1)
+        gaps = stencils[1] - x[which]
+        place, slope, slack = _crossing(gaps)
+        terms = _FROM_WEIGHTS @ stencils[0]
+        integral, height = np.einsum("kij,ij->kj", terms[:12].reshape(2, 6, -1), _powers(place))
         # Up to the cell's first node, the six-node rule is the plain sum with end corrections.
-        mass = self._before[line, cell] + weights @ _END_CORRECTION
-        mass += np.einsum("ij,ij->i", weights @ _TO_INTEGRAL, powers) * place
-        height = np.abs(np.einsum("ij,ij->i", weights @ _TO_POLYNOMIAL, powers))
-        error = np.abs(weights @ _DIFFERENCES) @ _DENSITY_ERROR + height * slack
-        signed = np.where(values[:, 2] <= x[which], mass, -mass)
+        mass = self._before[line, cell] + terms[12] + integral * place
+        height = np.abs(height)
+        error = _DENSITY_ERROR @ np.abs(terms[13:]) + height * slack
+        signed = np.where(gaps[2] <= 0, mass, -mass)
         by_line = np.bincount(pair, signed, len(x) * lines).reshape(-1, lines)
         by_line = by_line + below[:, :, -1] * self._totals
         probability = by_line.sum(axis=1)
@@ -150,8 +139,8 @@ class LineLaw(Law):
             step = np.log(q * (1 - probability) / (probability * (1 - q))) * variance / density
             local = np.minimum(variance / density, 4 * spread)
             settled = np.abs(step) <= _SMALL_STEP * np.minimum(local * 2, spread)
-            if settled.all():
-                x = x + step
+            if values[0] == values[-1] or settled.all():
+                x = x + np.where(settled, step, 0.0)
                 break
             low, high = np.where(probability < q, x, low), np.where(probability < q, high, x)
             inside = (x + step >= low) & (x + step <= high)
@@ -160,17 +149,14 @@ class LineLaw(Law):
         return Figure(x[:, None], np.minimum(total, values[-1] - values[0])[:, None])
 
 
-_END_CORRECTION = np.append(np.cumsum(_CELL[::-1])[::-1][1:], 0.0) - (_STENCIL <= 0)
-
-
 def _steepest_axis(values: Floats, weights: Floats) -> int:
-    """The axis along which the quantity changes most in the bulk, unless it turns along that one."""
+    """The axis along which the quantity changes most in the bulk, unless it turns along it."""
     if values.ndim == 1:
         return 0
     bulk = np.flatnonzero(weights > 0.3 * weights.max())
     flat, strides = values.ravel(), np.array(weights.strides) // weights.itemsize
     changes = np.abs(flat.take(bulk + strides[:, None], mode="clip") - flat[bulk])
-    steepness = np.nan_to_num(changes).sum(axis=1)
+    steepness = np.fmax(changes, 0.0).sum(axis=1)
     axes: list[int] = np.argsort(-steepness, kind="stable").tolist()
     for axis in axes:
         lines = (np.swapaxes(x, axis, -1) for x in (values, weights))
@@ -185,17 +171,23 @@ def _turning(values: Floats, weights: Floats) -> float:
     return float(weights[..., 1:-1][rising[..., 1:] != rising[..., :-1]].sum())
 
 
+def _powers(place: Floats) -> Floats:
+    powers = np.ones((6, len(place)))
+    powers[1], powers[2] = place, place * place
+    np.multiply(powers[:3], powers[2] * place, out=powers[3:])
+    return powers
+
+
 def _crossing(gaps: Floats) -> tuple[Floats, Floats, Floats]:
-    """Where each stencil of ``gaps`` is zero within its cell, the slope, and the doubt in cells."""
-    rise = gaps[:, 3] - gaps[:, 2]
-    linear = place = -gaps[:, 2] / rise
-    polynomial, derivative = gaps @ _TO_POLYNOMIAL, gaps @ _TO_SLOPE
+    """Where each column of ``gaps`` is zero within its cell, the slope, and the doubt in cells."""
+    rise = gaps[3] - gaps[2]
+    linear = place = -gaps[2] / rise
+    terms = _FROM_GAPS @ gaps
     for _ in range(2):
-        powers = place[:, None] ** _POWERS
-        slope = np.einsum("ij,ij->i", derivative, powers)
-        step = np.einsum("ij,ij->i", polynomial, powers) / slope
+        gap, slope = np.einsum("kij,ij->kj", terms[:12].reshape(2, 6, -1), _powers(place))
+        step = gap / slope
         place = place - step
-    slack = np.abs(gaps @ _DIFFERENCES) @ _CROSSING_ERROR / np.abs(rise) + step * step
+    slack = _CROSSING_ERROR @ np.abs(terms[12:]) / np.abs(rise) + step * step
     # Across a pole or a sharp bend, all that is known is the cell.
     wild = ~((slack < 0.5) & (np.abs(place - 0.5) < 0.51))
     if wild.any():
