@@ -1,0 +1,1 @@
+"""The models of the race, and their data, with a file for each language."""
