@@ -18,6 +18,12 @@ File = Annotated[
 class Shared:
     """The shared options. A field added here becomes an option of every analysis."""
 
+    by: Annotated[
+        str | None, Option(metavar="C", help="Analyse each value of this column on its own.")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run the fits of --by on a Dask cluster.")
+    ] = None
     level: Annotated[float, Option(metavar="P", help="Probability of each interval.")] = 0.95
     seed: Annotated[int, Option(metavar="N", min=0, help="Seed of any random draws.")] = 0
     sheet: Annotated[

@@ -41,6 +41,10 @@ def run(analyse: Callable[..., Result], files: Sequence[str], shared: Shared) ->
     check_level(shared.level)
     if list(files).count("-") > 1:
         raise DataError("Standard input can be read only once. Give the other file by name.")
+    if shared.by is None and shared.scheduler is not None:
+        raise DataError("--scheduler shares out the fits of --by. Add --by, or leave it out.")
+    if shared.by is not None and len(files) != 1:
+        raise DataError("--by splits the rows of one file. Give one file that holds every group.")
     check_outputs(shared, files)
     tables = [
         read_table(file, sheet=shared.sheet, encoding=shared.encoding, decimal=shared.decimal)
@@ -48,7 +52,7 @@ def run(analyse: Callable[..., Result], files: Sequence[str], shared: Shared) ->
     ]
     sources = tuple(table.source for table in tables if table.source)
     refuse_copies(shared, sources)
-    result = analyse(*tables, level=shared.level, rng=shared.seed)
+    result = _analysed(analyse, tables, shared)
     result = replace(
         result,
         notes=(*result.notes, *(note for note in _notes(tables) if note not in result.notes)),
@@ -57,6 +61,14 @@ def run(analyse: Callable[..., Result], files: Sequence[str], shared: Shared) ->
     emit(result, shared)
     if result.failures:
         raise typer.Exit(_SOME_FAILED)
+
+
+def _analysed(analyse: Callable[..., Result], tables: Sequence[Table], shared: Shared) -> Result:
+    if shared.by is None:
+        return analyse(*tables, level=shared.level, rng=shared.seed)
+    from credibly.cli.screening import screen
+
+    return screen(analyse, tables[0], shared.by, shared)
 
 
 def _notes(tables: Sequence[Table]) -> list[str]:

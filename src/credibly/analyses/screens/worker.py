@@ -1,0 +1,84 @@
+"""The worker's side: a chunk of groups in, their rows out."""
+
+import io
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from threadpoolctl import threadpool_limits
+
+from credibly._version import __version__
+from credibly.analyses.screens.groups import Groups
+from credibly.analyses.screens.task import Outcome, Task
+from credibly.errors import CrediblyError
+
+# How often a worker looks whether the process that started it is still there.
+_ORPHAN_SECONDS = 1.0
+
+
+class _OneThread:
+    """Holds BLAS to one thread, since the count changes the last bits of its sums.
+
+    The setting belongs to the whole process, so the last thread to leave is the one to undo it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limits = ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._limits.enter_context(threadpool_limits(1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limits.close()
+
+
+one_thread = _OneThread()
+
+
+def fit_chunk(task: Task | bytes, groups: Groups, version: str) -> tuple[list[Outcome], float]:
+    """The groups' outcomes, and the seconds that they took.
+
+    A task for another process comes as cloudpickle's bytes, so any executor can carry a lambda.
+    """
+    if version != __version__:
+        raise CrediblyError(f"It has credibly {__version__}, not {version}.")
+    loaded: Task = pickle.loads(task) if isinstance(task, bytes) else task
+    with one_thread():
+        start = time.perf_counter()
+        return [loaded(label, rows) for label, rows in groups], time.perf_counter() - start
+
+
+def prepare_process() -> None:
+    """Leave Ctrl-C and the terminal to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr = _Unwatched(sys.stderr.buffer, errors="backslashreplace", line_buffering=True)
+    threading.Thread(target=_exit_after, args=(os.getppid(),), daemon=True).start()
+
+
+class _Unwatched(io.TextIOWrapper):
+    """A stream on which an engine draws no progress bar over the screen's own."""
+
+    def isatty(self) -> bool:
+        return False
+
+
+def _exit_after(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(_ORPHAN_SECONDS)
+    os._exit(1)
