@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import credibly as cb
 from tests.chapter import Q, nodes, normal
@@ -99,6 +99,19 @@ def test_a_count_is_predicted_in_whole_numbers(method):
     assert (new.mean(), new.std()) == approx((law.mean(), law.std()), rel=0.03)
     values, chances = new.density()
     assert chances == approx(law.pmf(values), abs=0.005)
+
+
+def test_the_density_of_a_precise_new_reading_does_not_ripple(post):
+    x, density = post.predict(cb.Normal(mu, 0.002)).density()
+    assert density == approx(MU.pdf(x), abs=0.15 * MU.pdf(Y.mean()))
+
+
+def test_a_bounded_quantity_always_has_a_mean():
+    m = cb.Model()
+    x = m.param("x", cb.Normal(0, 1))
+    grid = np.linspace(-12, 12, 100_001)
+    expected = np.trapezoid(stats.norm.pdf(grid) * special.expit(8 * (grid - 4.5)), grid)
+    assert cb.fit(m, "grid")[special.expit(8 * (x - 4.5))].mean() == approx(expected, rel=0.01)
 
 
 def test_draws_follow_the_posterior(post):

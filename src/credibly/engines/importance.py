@@ -10,8 +10,8 @@ from credibly.engines import quasi
 from credibly.engines.numerical import TRY_AUTO, SampledSolution, Unconverged, heavy_modes
 from credibly.engines.proposal import Proposal
 from credibly.engines.search import Survey
-from credibly.model.likelihood import is_generalised_linear
 from credibly.engines.search.flare import Straightened
+from credibly.model.likelihood import is_generalised_linear
 from credibly.posterior import pareto
 from credibly.posterior.cloud import Cloud, Replicates, normalise
 from credibly.posterior.diagnostics import Diagnostics

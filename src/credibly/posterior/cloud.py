@@ -117,4 +117,4 @@ def systematic(
     """Indices by systematic resampling: each appears within one of its expected count."""
     cumulative = np.cumsum(weights)
     marks = (np.arange(count) + rng.random()) * (cumulative[-1] / count)
-    return np.searchsorted(cumulative[:-1], marks, side="right")
+    return np.asarray(np.searchsorted(cumulative[:-1], marks, side="right"))

@@ -8,7 +8,7 @@ from credibly._types import Bools, Floats
 from credibly.errors import ModelError
 from credibly.posterior.cloud import Chains, Cloud
 from credibly.posterior.law import Figure, Law
-from credibly.posterior.moments import tail_dominated
+from credibly.posterior.moments import Tails, tail_dominated
 
 NEGLIGIBLE_MASS = 1e-9
 """A quantity may be undefined on this much of the posterior, as by overflow in the far tail."""
@@ -27,9 +27,9 @@ class CloudLaw(Law):
         cloud: Cloud,
         name: str,
         discrete: bool = False,
-        light_priors: bool = False,
+        tails: Tails = "unknown",
     ) -> None:
-        self._light_priors = light_priors
+        self._tails = tails
         self.cloud = cloud
         self.discrete = discrete
         self._infinite = np.zeros(len(values), bool)
@@ -48,7 +48,7 @@ class CloudLaw(Law):
             self.values = np.where(np.isnan(values), typical, values)
 
     def _dominated(self, sizes: Floats) -> Bools:
-        return tail_dominated(sizes, self.cloud.weights, self._light_priors)
+        return tail_dominated(sizes, self.cloud.weights, self._tails)
 
     @cached_property
     @np.errstate(over="ignore", invalid="ignore")

@@ -62,23 +62,25 @@ class Stacked(Law):
     """Of one element each."""
 
     def mean(self) -> Figure:
-        return _side_by_side([part.mean() for part in self.parts])
+        return side_by_side([part.mean() for part in self.parts])
 
     def std(self) -> Floats:
         return np.concatenate([part.std() for part in self.parts])
 
     def quantile(self, q: Floats) -> Figure:
-        return _side_by_side([part.quantile(q) for part in self.parts])
+        return side_by_side([part.quantile(q) for part in self.parts])
 
     def tail(self, x: Floats, upper: bool) -> Figure:
-        return _side_by_side([part.tail(x[:, [i]], upper) for i, part in enumerate(self.parts)])
+        return side_by_side([part.tail(x[:, [i]], upper) for i, part in enumerate(self.parts)])
 
     @cached_property
     def spread(self) -> Floats:
         return np.concatenate([part.spread for part in self.parts])
 
 
-def _side_by_side(figures: list[Figure]) -> Figure:
+def side_by_side(figures: list[Figure]) -> Figure:
+    if len(figures) == 1:
+        return figures[0]
     return Figure(*(np.concatenate(arrays, axis=-1) for arrays in zip(*figures, strict=True)))
 
 

@@ -1,13 +1,15 @@
 """Telling when a mean or sd does not exist, although a finite sum gives a number for it."""
 
 from collections.abc import Callable
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from credibly._types import Bools, Floats
 from credibly.expr import Expr
 from credibly.expr.ranges import value_range
-from credibly.expr.traversal import ordered
+from credibly.expr.traversal import inputs_of, ordered
+from credibly.model import Definition
 from credibly.posterior.cloud import Cloud
 from credibly.posterior.pareto import RELIABLE_K, tail_index
 
@@ -27,13 +29,26 @@ _BLOWN_UP = 1e3
 _MOST_POLES = 200
 
 
-def tail_dominated(sizes: Floats, weights: Floats, light_priors: bool) -> Bools:
+Tails: TypeAlias = Literal["bounded", "light", "unknown"]
+
+
+def tails_of(expression: Expr, definition: Definition) -> Tails:
+    """What the model alone says: it is bounded, or its parameters' priors have variances."""
+    if np.isfinite(value_range(expression)).all():
+        return "bounded"
+    used = inputs_of(expression)
+    light = all(p.has_variance for p in definition.parameters if p.node in used)
+    return "light" if light else "unknown"
+
+
+def tail_dominated(sizes: Floats, weights: Floats, tails: Tails) -> Bools:
     """For each row of absolute or squared deviations, whether its tail dominates its mean.
 
-    A few thousand draws can make a skewed but light tail look heavy, so it takes plainer evidence
-    if the parameters involved have ``light_priors``: those with a variance.
+    A few thousand draws can make a skewed but light tail look heavy, so that needs more evidence.
     """
-    share, index = (_PLAIN_SHARE, 1.0) if light_priors else (_SUSPECT_SHARE, RELIABLE_K)
+    if tails == "bounded":
+        return np.zeros(len(sizes), bool)
+    share, index = (_PLAIN_SHARE, 1.0) if tails == "light" else (_SUSPECT_SHARE, RELIABLE_K)
     terms = sizes * weights
     totals = terms.sum(axis=1)
     heavy = terms.max(axis=1) > max(share, _SUSPECT_MULTIPLE / len(weights)) * totals

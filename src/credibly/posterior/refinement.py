@@ -81,9 +81,6 @@ class Refined(Law):
         return self._moments[0].std()
 
     def quantile(self, q: Floats) -> Figure:
-        return self._quantile(q)[1]
-
-    def _quantile(self, q: Floats) -> tuple[Law, Figure]:
         nearer = np.minimum(q, 1 - q)[:, None]
         share = np.where(nearer > 0.0249, CENTRAL_TOLERANCE, _OUTER_TOLERANCE)
 
@@ -99,7 +96,7 @@ class Refined(Law):
             return passed | (miss <= 2 * _GAP_TOLERANCE * nearer)
 
         with np.errstate(invalid="ignore"):
-            return self._refine("a quantile", lambda law: law.quantile(q), accept)
+            return self._refine("a quantile", lambda law: law.quantile(q), accept)[1]
 
     def tail(self, x: Floats, upper: bool) -> Figure:
         def accept(law: Law, figure: Figure) -> Bools:
@@ -111,7 +108,11 @@ class Refined(Law):
         return self._refine("a probability", lambda law: law.tail(x, upper), accept)[1]
 
     def settled(self) -> Law:
-        return self._quantile(np.array([0.025, 0.5, 0.975]))[0].settled()
+        x = self.quantile(np.array([0.025, 0.2, 0.5, 0.8, 0.975])).value
+        for law in self._laws():
+            if law.tail(x, upper=False).error.max() <= PROBABILITY_TOLERANCE:
+                break
+        return law.settled()
 
 
 def _within(figure: Figure, tolerance: Floats) -> Bools:

@@ -11,6 +11,7 @@ _ENDS = 1e-7  # stands for a probability of 0 or 1
 _NOISE_CELLS = 15
 # A valley separates two modes if its density is below this share of the threshold.
 _NOISY_VALLEY = 0.6
+_MOST_TURNS = 9  # five modes
 _KERNEL_WIDTH = 0.13  # of the spread: Silverman's rule at about 10,000 draws
 
 
@@ -19,17 +20,20 @@ def density(law: Law, points: int) -> tuple[Floats, Floats]:
     far_low, low, high, far_high = law.quantile_values(np.array([5e-4, 0.025, 0.975, 0.9995]))[:, 0]
     # Heavy tails would squeeze the bulk into a corner of the chart.
     start, stop = max(far_low, low - (high - low)), min(far_high, high + (high - low))
-    if law.discrete or start == stop:
-        values = np.unique(np.round(np.linspace(start, stop, points))) if law.discrete else [start]
-        x = np.asarray(values, dtype=np.float64)
-        below = np.nextafter(x, -np.inf) - 0.5 * law.discrete
-        return x, law.tail(x[:, None], False).value[:, 0] - law.tail(below[:, None], False).value[
-            :, 0
-        ]
+    if start == stop and not law.discrete:
+        return np.array([start]), np.ones(1)
+    if law.discrete:
+        x = np.unique(np.round(np.linspace(start, stop, points)))
+        at, below = (law.tail(ends[:, None], upper=False).value[:, 0] for ends in (x, x - 1))
+        return x, at - below
     edges = np.linspace(start, stop, points + 1)
     if law.smooth:
         cdf = law.tail(edges[:, None], upper=False).value[:, 0]
         heights = np.diff(cdf) / np.diff(edges)
+        # A narrow distribution averaged over a cloud of points is as lumpy as the cloud.
+        turns = np.count_nonzero(np.diff(np.sign(np.diff(heights[heights > 0.05 * heights.max()]))))
+        if turns > _MOST_TURNS:
+            heights = _smoothed(heights, _KERNEL_WIDTH * law.spread[0] / (edges[1] - edges[0]))
     else:
         q = (np.arange(20 * points) + 0.5) / (20 * points)
         values = law.quantile_values(q)[:, 0]

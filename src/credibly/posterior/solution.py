@@ -11,12 +11,12 @@ from credibly._types import Floats, Shape
 from credibly.distributions.base import Distribution
 from credibly.errors import ConvergenceError, ModelError
 from credibly.expr import Expr, ops
-from credibly.expr.traversal import inputs_of
 from credibly.model import Definition
 from credibly.posterior.cloud import BOUND, Cloud, Replicates
 from credibly.posterior.cloud_law import CloudLaw
 from credibly.posterior.diagnostics import Diagnostics, Evidence
 from credibly.posterior.law import Event, Law
+from credibly.posterior.moments import tails_of
 from credibly.posterior.predictive import PredictiveLaw
 from credibly.posterior.refinement import Refined
 
@@ -115,11 +115,10 @@ class Solution(ABC):
         yield from self.shortcuts(question)
         subject = question.subject
         if isinstance(subject, Expr):
-            used = inputs_of(subject)
-            light = all(p.has_variance for p in self.definition.parameters if p.node in used)
+            tails = tails_of(subject, self.definition)
             for cloud in self.conditioned(self.clouds(question), question.condition):
                 values = self.definition.evaluate(subject, cloud.points)
-                yield CloudLaw(values.reshape(len(values), -1).T, cloud, str(subject), False, light)
+                yield CloudLaw(values.reshape(len(values), -1).T, cloud, str(subject), tails=tails)
             return
         large = math.prod(subject.shape) > _LARGEST_AVERAGED and not self.deterministic
         if subject.event_ndim or large:

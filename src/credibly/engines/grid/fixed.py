@@ -9,7 +9,8 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines.grid import adaptive
 from credibly.engines.grid.lattice import Lattice, mesh
-from credibly.engines.grid.solution import GridSolution, joined, line_laws
+from credibly.engines.grid.node_law import NodeLaw
+from credibly.engines.grid.solution import GridSolution
 from credibly.engines.search import Survey
 from credibly.errors import ModelError
 from credibly.expr import Expr, as_expr
@@ -119,12 +120,9 @@ class _Compared(Law):
 
 
 class _OnNodes(CloudLaw):
-    """Sums over the nodes as the textbook takes them, with quantiles interpolated if they can be."""
+    """Sums over the nodes as in the textbook, with quantiles interpolated if they can be."""
 
     lines: Law | None = None
-
-    def _dominated(self, sizes: Floats) -> "np.typing.NDArray[np.bool_]":
-        return np.zeros(len(sizes), bool)
 
     def quantile_values(self, q: Floats) -> Floats:
         return super().quantile_values(q) if self.lines is None else self.lines.quantile_values(q)
@@ -163,10 +161,12 @@ class FixedSolution(Solution):
         if isinstance(subject, Expr):
             for cloud in self.conditioned(self.clouds(question), question.condition):
                 values = self.definition.evaluate(subject, cloud.points)
-                law = _OnNodes(values.reshape(len(values), -1).T, cloud, str(subject))
-                lines = line_laws(self.definition, self.lattice, question)
-                if lines and all(line.turning < 1e-3 for line in lines):
-                    law.lines, law.smooth = joined(lines), True
+                law = _OnNodes(
+                    values.reshape(len(values), -1).T, cloud, str(subject), tails="bounded"
+                )
+                lines = NodeLaw.of(self.definition, self.lattice, question)
+                if lines is not None and not lines.turns:
+                    law.lines, law.smooth = lines, True
                 yield law
 
     def clouds(self, question: Question) -> Iterator[Cloud]:

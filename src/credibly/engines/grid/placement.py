@@ -9,8 +9,8 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines.grid.lattice import Lattice, mesh
 from credibly.engines.search import Mode
-from credibly.model.likelihood import triangular_factor
 from credibly.engines.search.flare import Straightened
+from credibly.model.likelihood import triangular_factor
 from credibly.posterior.cloud import normalise
 
 # Nodes are evenly spaced out to about this many sds and geometrically beyond, so that a few dozen

@@ -7,23 +7,17 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines import quasi
 from credibly.engines.grid.lattice import Lattice
-from credibly.engines.grid.lines import LineLaw, NodeLaw
+from credibly.engines.grid.node_law import NodeLaw
 from credibly.engines.grid.placement import Frame, marginals, node_count
 from credibly.engines.numerical import NumericalSolution
 from credibly.engines.search import Survey
-from credibly.expr import Expr
-from credibly.expr.traversal import ordered
-from credibly.model import Definition
 from credibly.posterior.cloud import BOUND, Cloud, Replicates, normalise
 from credibly.posterior.diagnostics import Diagnostics
-from credibly.posterior.law import Law, Stacked
+from credibly.posterior.law import Law
 from credibly.posterior.solution import Question
 
 MOST_NODES = 1_500_000
 _FINER = 0.6
-_NOT_SMOOTH = frozenset({"lt", "le", "eq", "where", "floor", "abs", "maximum", "minimum"})
-# Lines serve if no more probability than this is where they turn, or is outside the condition.
-_LITTLE = 1e-4
 _LINE_LEVELS = 4
 _QUASI_LEVELS = (2, 4, 6, 8, 10)
 # The logistic proposal's scale over the posterior's sd. The first puts one point in a hundred
@@ -31,35 +25,6 @@ _QUASI_LEVELS = (2, 4, 6, 8, 10)
 _WIDTH, _TAIL_WIDTH = 0.75, 1.3
 # In average weights: what a rare event could hold and yet be missed by every copy.
 _RESOLUTION = 0.05
-
-
-def line_laws(definition: Definition, lattice: Lattice, question: Question) -> list[LineLaw]:
-    """Each element's law by integration along lines; none unless the question is smooth."""
-    subject = question.subject
-    if not isinstance(subject, Expr) or any(n.op in _NOT_SMOOTH for n in ordered([subject])):
-        return []
-    excluded = 0.0
-    if question.condition is not None:
-        outside = definition.evaluate(question.condition, lattice.points) == 0
-        # The nodes' share is a rough measure of what is excluded, hence the margin.
-        excluded = 4 * float(lattice.weights.ravel() @ outside)
-        if excluded > _LITTLE:
-            return []
-    values = definition.evaluate(subject, lattice.points).reshape(-1, subject.size).T
-    if question.condition is not None and not np.isfinite(values[:, outside]).all():
-        return []
-    cloud = lattice.cloud
-    if question.condition is not None:
-        cloud = cloud.reweighted(cloud.weights * ~outside[lattice.kept])
-    laws = [
-        LineLaw(lattice, row, NodeLaw(row[None, lattice.kept], cloud, str(subject)), excluded)
-        for row in values
-    ]
-    return laws if all(law.spread[0] > 0 for law in laws) else []
-
-
-def joined(laws: list[LineLaw]) -> Law:
-    return laws[0] if len(laws) == 1 else Stacked(laws)
 
 
 class GridSolution(NumericalSolution):
@@ -92,11 +57,11 @@ class GridSolution(NumericalSolution):
 
     def shortcuts(self, question: Question) -> Iterator[Law]:
         for _, lattice in zip(range(_LINE_LEVELS), self.lattices(), strict=False):
-            laws = line_laws(self.definition, lattice, question)
-            if laws:
-                yield joined(laws)
-            # Lines that turn are good for the moments only, however fine.
-            if not laws or any(law.turning > _LITTLE for law in laws):
+            law = NodeLaw.of(self.definition, lattice, question)
+            if law is None:
+                return
+            yield law
+            if law.turns:
                 return
 
     def smooth_clouds(self, question: Question) -> Iterator[Cloud]:

@@ -20,6 +20,7 @@ _MULTIPLES = np.array([1e2, 1e4])
 # A proper tail loses more than this between them, in log probability.
 _LEAST_FALL = 0.1
 _RIDGE = 1e-4  # smallest eigenvalue of the correlation matrix that raises no suspicion
+_ENTANGLED = 2.0  # a variance over what it would be if the other coordinates were known
 _MOST_SUSPECTS = 6
 
 
@@ -85,8 +86,13 @@ def _suspicion(
     values, vectors = np.linalg.eigh(unit @ unit.T)
     if values[0] < _RIDGE:
         suspicion[np.argmax(np.abs(vectors[:, 0]))] += 1
-    if not is_generalised_linear(target.definition):  # a curved ridge escapes straight probes
-        suspicion[~logged] += 0.5
+    if not is_generalised_linear(target.definition):
+        # A curved ridge escapes straight probes. On one, the others make up for this coordinate.
+        inflation = np.linalg.norm(
+            np.linalg.pinv(mode.frame / np.maximum(mode.spread, 1e-300)[:, None])[:, candidates],
+            axis=0,
+        )
+        suspicion[~logged & (inflation**2 > _ENTANGLED)] += 0.5
     # A peak that is no peak: the density is still as high, far away.
     suspicion += heights[..., 0].max(axis=0) > mode.height - 2
     return np.asarray(suspicion)
