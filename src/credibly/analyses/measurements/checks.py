@@ -1,6 +1,5 @@
 """What is wrong with the normal model for a sample, if anything, and whether its rows drift."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,12 +10,14 @@ from credibly.analyses.measurements import statistics
 from credibly.analyses.measurements.models import NEAR_STEPS, Fit
 from credibly.analyses.measurements.sample import Sample
 from credibly.analyses.result import Check
-from credibly.distributions import StudentT
+from credibly.distributions import Distribution, LogNormal, StudentT
 
 FALSE_ALARMS = 0.02
 """The most that the check of shape raises in normal samples. That of drift raises half as many."""
 # With fewer rows, even a perfect order of ranks is no surprise.
 _FEWEST_FOR_DRIFT = 10
+# Filling in limits from a log-normal makes skew, so it must then also fit clearly better.
+_CENSORED_GAIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,25 @@ class Shape:
 
 def shape_of(sample: Sample, normal: Fit, robust: Fit, threshold: float) -> Shape:
     """Judge a sample. A p-value under `threshold` rejects the normal model."""
-    values = _completed(sample, *normal.medians) if sample.censored else sample.values
+    values = sample.values
+    if sample.censored:
+        values = _completed(sample, values, *normal.medians)
     tails = min(2 * statistics.farthest(values), 2 * statistics.heavy_tails(values), 1.0)
-    skew = statistics.right_skew(values)
-    if min(tails, 2 * skew) < threshold:
-        if _is_spike(sample):
-            return Shape("spike", min(tails, 2 * skew))
-        if 2 * skew < threshold and _logs_fit_better(sample, robust.medians):
-            return Shape("skewed", 2 * skew)
+    log_normal = _log_normal(sample)
+    if sample.censored and log_normal:
+        # A normal tail under the limit, reaching past zero, would hide the skew.
+        skew = 2 * statistics.right_skew(
+            np.exp(_completed(sample, np.log(sample.values), *log_normal))
+        )
+    else:
+        skew = 2 * statistics.right_skew(values)
+    if min(tails, skew) < threshold and _is_spike(sample):
+        return Shape("spike", min(tails, skew))
+    if skew < threshold and log_normal:
+        rivals = LogNormal(*log_normal), StudentT(*robust.medians)
+        gain = _log_likelihood(rivals[0], sample) - _log_likelihood(rivals[1], sample)
+        if gain > (_CENSORED_GAIN if sample.censored else 0.0):
+            return Shape("skewed", skew)
     if tails >= threshold:
         return Shape("normal", tails)
     # Quartiles of coarse values jump by whole steps.
@@ -70,26 +82,41 @@ def drift_check(sample: Sample, subject: str) -> Check | None:
     return Check("drift", False, message, p_value)
 
 
-def _completed(sample: Sample, mean: float, sd: float) -> Floats:
-    """The values, with those past a limit spread evenly over the normal model's tail there."""
+def _completed(sample: Sample, values: Floats, mean: float, sd: float) -> Floats:
+    """`values`, with those past a limit spread evenly over a normal distribution's tail there."""
     from scipy.special import log_ndtr, ndtri_exp
 
-    values = (sample.values - mean) / sd
+    scores = (values - mean) / sd
     for side in (-1, 1):
-        rows = _censored_rows(sample, side)
-        values[rows] = -side * ndtri_exp(log_ndtr(-side * values[rows]) + np.log(_even(len(rows))))
-    return np.asarray(values)
+        rows = np.flatnonzero(sample.column.censored == side)
+        rows = rows[np.argsort(-side * values[rows])]  # so that row order does not matter
+        shares = (np.arange(len(rows)) + 0.5) / max(len(rows), 1)
+        scores[rows] = -side * ndtri_exp(log_ndtr(-side * scores[rows]) + np.log(shares))
+    return np.asarray(mean + sd * scores)
 
 
-def _logs_fit_better(sample: Sample, robust: Floats) -> bool:
-    """Whether a log-normal explains the values better than the fitted Student's t does."""
+def _log_normal(sample: Sample) -> tuple[float, float] | None:
+    """The mean and sd of the logarithms, if --log could be used."""
+    from scipy.special import ndtri
+
     if sample.log or not sample.loggable or sample.values.min() <= 0:
-        return False
-    values, below = sample.values.copy(), _censored_rows(sample, -1)
-    values[below] *= _even(len(below))
-    logs = np.log(values)
-    log_normal = -logs.mean() - math.log(2 * math.pi * math.e * logs.var()) / 2
-    return bool(log_normal > StudentT(*robust).log_density(values).value.mean())
+        return None
+    logs = np.log(sample.values)
+    mean, sd = logs.mean(), logs.std()
+    if sample.censored:  # a line through the measured values on a normal probability plot
+        order = np.lexsort([sample.column.censored, logs])
+        scores, kept = ndtri((np.arange(len(logs)) + 0.5) / len(logs)), sample.measured[order]
+        sd, mean = np.polyfit(scores[kept], logs[order][kept], 1)
+    return (float(mean), float(sd)) if sd > 0 else None
+
+
+def _log_likelihood(law: Distribution, sample: Sample) -> float:
+    terms = {0: law.log_density, -1: law.log_cdf, 1: law.log_sf}
+    sides = sample.column.censored
+    return sum(
+        float(terms[side](sample.values[sides == side]).value.sum())
+        for side in np.unique(sides).tolist()
+    )
 
 
 def _is_spike(sample: Sample) -> bool:
@@ -100,13 +127,3 @@ def _is_spike(sample: Sample) -> bool:
         return False
     distance = np.median(np.abs(np.delete(distinct, top) - distinct[top]))
     return bool(distance > NEAR_STEPS * sample.step)
-
-
-def _censored_rows(sample: Sample, side: int) -> "np.typing.NDArray[np.intp]":
-    """In order of their limits, so that row order does not matter."""
-    rows = np.flatnonzero(sample.column.censored == side)
-    return rows[np.argsort(-side * sample.values[rows], kind="stable")]
-
-
-def _even(count: int) -> Floats:
-    return (np.arange(count) + 0.5) / max(count, 1)

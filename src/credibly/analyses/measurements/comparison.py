@@ -94,7 +94,7 @@ def compare(
     if paired:
         values, key = paired_up(selection)
         used |= {"pairs": key} if key else {}
-        remarks += [] if key or not selection.pieces else ["Pairs are matched in row order."]
+        remarks.append(f"n counts pairs{'' if key else ', which are matched in row order'}.")
         others = {label: each for label, each in values.items() if label != base}
         samples = {label: differences(values[base], each, log) for label, each in others.items()}
         left_out = sum(len(values[base]) - len(sample) for sample in samples.values())
