@@ -9,15 +9,16 @@ import typer
 
 from credibly._version import __version__
 from credibly.cli.compare import compare
-from credibly.cli.mean import mean
+from credibly.cli.demo import demo
 from credibly.cli.dose import dose
+from credibly.cli.mean import mean
 from credibly.cli.options import with_shared_options
 from credibly.errors import CrediblyError
 from credibly.text.layout import printable
 
 # One function a command, named as the user types it; `credibly.cli.runner.run` shows the form.
 # Each file imports its analysis inside the function, so that no command pays for another.
-COMMANDS: list[Callable[..., None]] = [mean, compare, dose]
+COMMANDS: list[Callable[..., None]] = [demo, mean, compare, dose]
 
 _BAD_INPUT = 2
 # What a shell reports for a process ended by SIGPIPE. Typer gives Ctrl-C its 130.

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from credibly import datasets, plot
-from credibly.distributions import Normal, StudentT
+from credibly.distributions import Normal
 from credibly.lesson import steps
-from credibly.lesson.chapter import DEGREES_OF_FREEDOM, Chapter, parameters, rising
+from credibly.lesson.chapter import Chapter, parameters, rising
 from credibly.lesson.steps import Answer, Step
 from credibly.pages.page import Facts, Picture, Section, write_page
 from credibly.text.files import PathName
@@ -69,7 +69,6 @@ def _normal_models(chapter: Chapter) -> _Pictures:
 
 def _light(chapter: Chapter) -> _Pictures:
     normal, robust, y = chapter.newcomb, chapter.robust, datasets.newcomb()
-    heavy = StudentT(DEGREES_OF_FREEDOM, *parameters(robust))
     models = {"normal": normal, "Student-t": robust, "two dropped": chapter.trimmed}
     return {
         steps.speed_of_light: [
@@ -84,8 +83,8 @@ def _light(chapter: Chapter) -> _Pictures:
         ],
         steps.heavy_tails: [
             Picture(
-                plot.predictive(robust, heavy, observed=y, label=_TIME),
-                "The Student-t curve follows the bulk of the data.",
+                plot.replicates(robust, "y"),
+                "Data simulated from the Student-t model match all but the two lowest values.",
             ),
             Picture(plot.trace(robust), "The chains cover the same ground, and none drifts."),
         ],
