@@ -81,6 +81,10 @@ OUTPUTS = {
 }
 
 
+class OutOfTime(BaseException):
+    """Not an ``Exception``, so that the code being timed cannot swallow it."""
+
+
 def timed(call, prepare, limit):
     """The time of ``call(*prepare())`` without that of ``prepare``, or why there is none."""
     times, began = [], perf_counter()
@@ -93,6 +97,9 @@ def timed(call, prepare, limit):
             times.append(perf_counter() - start)
             if perf_counter() - began >= allowance:
                 break
+    except OutOfTime:
+        if not times:
+            return f"over {limit} s"
     except Exception as error:
         return f"failed: {type(error).__name__}: {str(error)[:80]}"
     finally:
@@ -101,7 +108,7 @@ def timed(call, prepare, limit):
 
 
 def _out_of_time(*_):
-    raise TimeoutError("past the limit")
+    raise OutOfTime
 
 
 def row(name, call, preparers, limit):

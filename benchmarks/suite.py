@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,7 @@ def reference(case):
     key = hashlib.sha256(pickle.dumps((case, case.written_in("stan"), _LONG_RUN))).hexdigest()
     path = OUTPUT / f"reference-{case.name}-{key[:12]}.npy"
     if not path.exists():
+        print(f"Making the reference for {case.name}, once", file=sys.stderr)
         np.save(path, _long_run(case))
     return np.load(path)
 

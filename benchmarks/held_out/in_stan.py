@@ -41,14 +41,14 @@ MODELS = {
         }
     """,
     "mixture": """
-        data { int n; vector[n] x; array[n] int y; }
+        data { int n; vector[n] x; vector[n] y; }
         parameters { ordered[2] alpha; real beta; real<lower=0, upper=1> weight; }
         model {
-            vector[n] shift = beta * x;
+            vector[n] first = alpha[1] + beta * x; vector[n] second = alpha[2] + beta * x;
             alpha ~ normal(1, 2); beta ~ std_normal(); weight ~ beta(4, 4);
-            for (i in 1:n)
-                target += log_mix(weight, poisson_log_lupmf(y[i] | alpha[1] + shift[i]),
-                                          poisson_log_lupmf(y[i] | alpha[2] + shift[i]));
+            // Faster than a loop over log_mix.
+            target += log_sum_exp(log(weight) + y .* first - exp(first),
+                                  log1m(weight) + y .* second - exp(second));
         }
     """,
 }

@@ -73,9 +73,10 @@ MODELS = {
         parameters { ordered[2] mu; vector<lower=0>[2] sigma; real<lower=0, upper=1> theta; }
         model {
             mu ~ normal(0, 2); sigma ~ normal(0, 2); theta ~ beta(5, 5);
-            for (i in 1:N)
-                target += log_mix(theta, normal_lpdf(y[i] | mu[1], sigma[1]),
-                                         normal_lpdf(y[i] | mu[2], sigma[2]));
+            // Faster than a loop over log_mix.
+            target += log_sum_exp(
+                log(theta / sigma[1]) - 0.5 * square((y - mu[1]) / sigma[1]),
+                log((1 - theta) / sigma[2]) - 0.5 * square((y - mu[2]) / sigma[2]));
         }
     """,
     "diamonds": _regression(
