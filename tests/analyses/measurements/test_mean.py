@@ -66,7 +66,8 @@ def test_coarse_rounding_is_fitted_as_intervals():
     cells, counts = np.array([4.9, 5.0, 5.1, 5.3]), np.array([1, 9, 1, 1])
 
     def log_likelihood(t):
-        return np.log(t.cdf(cells + 0.05) - t.cdf(cells - 0.05) + 1e-300) @ counts
+        fading = -((0.01 / t.args[2][..., 0]) ** 2)
+        return np.log(t.cdf(cells + 0.05) - t.cdf(cells - 0.05) + 1e-300) @ counts + fading
 
     grid = np.linspace(4.85, 5.15, 201), np.geomspace(1e-3, 0.5, 30), NUS
     assert figures(result["robust_location"]) == pytest.approx(
@@ -75,6 +76,15 @@ def test_coarse_rounding_is_fitted_as_intervals():
     assert result["robust_scale"].low > 0
     assert "rounded to 0.1." in " ".join(result.notes)
     assert result.groups["values"].robust.posterior.draws(500, 0)["nu"].min() >= 1
+
+
+@pytest.mark.parametrize("values", [[1, 1, 2], [5, 5, 5, 5, 6], [0, 1] * 20])
+def test_values_in_two_cells_fit_on_the_grid_and_raise_no_alarm(values):
+    result = cb.mean(values)
+    robust = result["robust_location"]
+    assert (result.leading, robust.engine) == ("normal", "grid")
+    assert robust.low < np.mean(values) < robust.high
+    assert "fading out below 0.1 of a rounding step" in result.priors[0]
 
 
 def test_an_outlier_is_named_and_the_robust_answer_leads():

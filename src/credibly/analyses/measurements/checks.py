@@ -30,7 +30,7 @@ class Shape:
 
 def shape_of(sample: Sample, normal: Fit, robust: Fit, threshold: float) -> Shape:
     """Judge a sample. A p-value under `threshold` rejects the normal model."""
-    values = sample.values
+    values = sample.untied()
     if sample.censored:
         values = _completed(sample, values, *normal.medians)
     tails = min(2 * statistics.farthest(values), 2 * statistics.heavy_tails(values), 1.0)
@@ -51,8 +51,8 @@ def shape_of(sample: Sample, normal: Fit, robust: Fit, threshold: float) -> Shap
             return Shape("skewed", skew)
     if tails >= threshold:
         return Shape("normal", tails)
-    # Quartiles of coarse values jump by whole steps.
-    if sample.step is None and statistics.lopsided_middle(values) < threshold / 10:
+    # Stricter, since a false alarm here would set the robust answer aside when it is needed.
+    if statistics.lopsided_middle(values) < threshold / 10:
         return Shape("lopsided", tails)
     return Shape("wild", tails)
 

@@ -10,7 +10,7 @@ import numpy as np
 from credibly._types import Floats, Seed
 from credibly.analyses.estimate import interval_points
 from credibly.analyses.measurements.compression import compressed
-from credibly.analyses.measurements.priors import NU_ABOVE_ONE, Priors
+from credibly.analyses.measurements.priors import FADING_SCALE, NU_ABOVE_ONE, Priors
 from credibly.analyses.measurements.sample import Sample
 from credibly.distributions import Distribution, Flat, LogFlat, Normal, StudentT
 from credibly.engines.choice import fit
@@ -123,6 +123,8 @@ def fit_robust(sample: Sample, priors: Priors, rng: Seed) -> Fit:
         near = np.abs(distinct - sample.middle) < NEAR_STEPS * sample.step
         wide = near | sample.crowded
         model.factor("rounded", counts[wide] * _log_cells(law, sample, distinct[wide], sample.step))
+        if priors.sd is None:
+            model.factor("fading", -((FADING_SCALE * sample.step / sample.slope / scale) ** 2))
     if not wide.all():
         points, weights = compressed(sample.standard(distinct[~wide]), counts[~wide])
         model.factor("values", weights * law.log_density(points))

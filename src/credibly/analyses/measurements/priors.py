@@ -11,6 +11,9 @@ from credibly.errors import DataError, ModelError
 # heavy as Cauchy's to tails that a few hundred values cannot tell from the normal's.
 _NU_MEDIAN, _NU_SPREAD = 5.0, 1.5
 NU_ABOVE_ONE = LogNormal(math.log(_NU_MEDIAN), _NU_SPREAD)
+# Rounded values cannot tell apart scales far below their step. A prior flat in the logarithm would
+# then pin the location to the very edge between two cells, so it fades below this share of a step.
+FADING_SCALE = 0.1
 
 
 @dataclass(frozen=True)
@@ -58,15 +61,17 @@ class Priors:
     def replaced(self) -> bool:
         return not self.conjugate or self.nu is not None
 
-    def lines(self, robust: bool) -> list[str]:
-        """The priors in words."""
+    def in_words(self, robust: bool, rounded: bool) -> str:
+        """One line, for the normal model alone or with Student's t."""
         mean = "flat" if self.mean is None else f"~ {self.mean}"
         sd = "flat in the logarithm" if self.sd is None else f"~ {self.sd}"
         if not robust:
-            return [f"mean {mean}; sd {sd}."]
+            return f"mean {mean}; sd {sd}."
+        if rounded and self.sd is None:
+            sd += f", the scale's fading out below {FADING_SCALE:g} of a rounding step"
         nu = f"- 1 ~ LogNormal(ln {_NU_MEDIAN:g}, {_NU_SPREAD:g})"
         if self.nu is not None:
             nu = f"~ {self.nu}"
         if self.fixed_nu is not None:
             nu = f"fixed at {self.fixed_nu:g}"
-        return [f"mean and location {mean}; sd and scale {sd}; nu {nu}."]
+        return f"mean and location {mean}; sd and scale {sd}; nu {nu}."

@@ -114,13 +114,31 @@ class Sample:
         if not self.varies or counts.max() == 1:
             return None
         step = _common_step(np.diff(distinct))
-        coarse = step / (self.middle if self.log else 1.0) > _COARSE * self.spread
+        coarse = step / self.slope > _COARSE * self.spread
         return step if coarse or self.crowded.any() else None
 
     @property
     def crowded(self) -> Bools:
         """Which distinct values are shared by so many rows that they need a width."""
         return self.tally[1] > max(_CROWDED * len(self), 1)
+
+    @property
+    def slope(self) -> float:
+        """Recorded units for each unit of `values`, at the centre."""
+        return self.middle if self.log else 1.0
+
+    def untied(self) -> Floats:
+        """`values`, with those that rounding made equal spread evenly across their step."""
+        if self.step is None:
+            return self.values
+        distinct, counts = self.tally
+        sizes, recorded = counts.astype(np.intp), self.column.values.copy()
+        ranks = np.arange(sizes.sum()) + 0.5 - np.repeat(counts.cumsum() - counts / 2, sizes)
+        widths = np.minimum(self.step, distinct) if self.log else self.step
+        shifts = ranks * np.repeat(widths / counts, sizes)
+        rows = np.flatnonzero(self.measured)
+        recorded[rows[np.argsort(recorded[rows])]] += shifts
+        return np.log(recorded) if self.log else recorded
 
     def standard(self, recorded: Floats) -> Floats:
         """Recorded values, on the scale without a unit."""

@@ -96,7 +96,7 @@ def notes(group: Group, named: bool) -> list[str]:
 
 def prior_lines(groups: Sequence[Group], priors: Priors, robust_leads: bool) -> list[str]:
     """The priors, and a line if the answer leans on them."""
-    lines = priors.lines(robust=any(group.robust for group in groups))
+    lines = [_priors(groups, priors)]
     leaning = [f'"{group.name}"' for group in groups if _leans(group, priors, robust_leads)]
     if leaning:
         whose = f" for {joined(leaning[:_MOST_NAMED])}" if len(groups) > 1 else ""
@@ -114,11 +114,11 @@ def methods(what: str, groups: Sequence[Group], priors: Priors, level: float, ro
     scale = " on the natural log scale" if groups[0].sample.log else ""
     parts = [
         f"{what} analysed{scale} under {models}, with credibly {__version__}.",
-        f"The priors were: {priors.lines(fitted)[0]}",
+        f"The priors were: {_priors(groups, priors)}",
     ]
     if any(group.sample.censored for group in groups):
         parts.append("Values past a detection limit were fitted as censored.")
-    if any(group.robust and group.sample.step for group in groups):
+    if _rounded(groups):
         parts.append("In the Student-t model, coarsely rounded values were fitted as intervals.")
     if robust:
         parts.append("A predictive check rejected the normal model, so the Student-t is reported.")
@@ -126,6 +126,14 @@ def methods(what: str, groups: Sequence[Group], priors: Priors, level: float, ro
         parts.append("The normal model is reported.")
     parts.append(f"Estimates are posterior medians with {percent(level)} equal-tailed intervals.")
     return " ".join(parts)
+
+
+def _priors(groups: Sequence[Group], priors: Priors) -> str:
+    return priors.in_words(any(group.robust for group in groups), _rounded(groups))
+
+
+def _rounded(groups: Sequence[Group]) -> bool:
+    return any(group.robust and group.sample.step for group in groups)
 
 
 def _discounted(group: Group) -> str:
