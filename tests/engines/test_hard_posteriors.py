@@ -189,6 +189,25 @@ def test_groups_however_well_the_data_determine_them(noise, count):
     assert agrees(cb.fit(model, "nuts")["tau"], expected)
 
 
+@pytest.mark.parametrize("prior", [cb.LogNormal, cb.Cauchy, lambda mu, s: cb.StudentT(4, mu, s)])
+def test_effects_of_other_families_are_non_centred_too(prior):
+    m = cb.Model()
+    m.param("effects", prior(0, m.param("tau", cb.HalfNormal(1))), 8)
+    post = cb.fit(m)
+    assert post.diagnostics["non_centred"] == ("effects",)
+    assert agrees(post["tau"], stats.halfnorm.ppf(Q))
+
+
+def test_local_scales_under_proper_priors_are_not_called_improper():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(50, 8))
+    m = cb.Model()
+    scales = m.param("overall", cb.HalfCauchy(1)) * m.param("local", cb.HalfStudentT(3, 1), 8)
+    y = 2 * x[:, 0] + rng.normal(size=50)
+    m.observe("y", cb.Normal(x @ m.param("b", cb.Normal(0, scales)), 1), y)
+    assert cb.fit(m)["b"].median()[0] == approx(np.linalg.lstsq(x[:, :1], y)[0][0], abs=0.1)
+
+
 def test_neals_funnel():
     m = cb.Model()
     v = m.param("v", cb.Normal(0, 3))

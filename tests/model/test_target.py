@@ -23,6 +23,8 @@ def everything(rng):
     m.param("below", cb.Truncated(cb.Normal(0, 1), None, low))
     cuts = m.param("cuts", cb.Gamma(2, 1), 3, ordered=True)
     effects = m.param("effects", cb.Normal(low, scale), 3)
+    m.param("ratios", cb.LogNormal(low, scale), 2)
+    m.param("wild", cb.StudentT(cuts[0], low, scale), 2)
     walk = m.param("walk", cb.GaussianRandomWalk(scale), n)
     m.observe("grouped", cb.Normal(effects[group], cuts[group]), rng.normal(size=n))
     m.observe("regression", cb.Normal(low + design @ effects + 3, scale), rng.normal(size=n))

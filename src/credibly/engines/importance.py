@@ -22,6 +22,7 @@ MAX_DIMENSION = 30
 
 _PILOT_ROUNDS = 8
 _GOOD_EFFICIENCY = 0.5  # more adapting would cost more than it saves
+_HOPEFUL = 0.15  # the last refit has not been tried, and may be much the best
 _LEAST_EFFICIENCY = 0.03
 _FINAL_ROUNDS = 3
 _MARGIN = 1.1
@@ -93,7 +94,7 @@ def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
     for _ in range(_FINAL_ROUNDS):
         if efficiency < _LEAST_EFFICIENCY:
             break
-        wanted = _MARGIN * EFFECTIVE_SIZE / efficiency
+        wanted = _MARGIN * EFFECTIVE_SIZE / (efficiency if level else max(efficiency, _HOPEFUL))
         # A second try takes more points, so that it cannot pass by luck alone.
         level = next(i for i in range(level + 1, quasi.LEVELS) if quasi.size(i) >= wanted)
         if _flares(target, proposal):

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 MAX_RHAT = 1.01
 LEAST_ESS = 400
+# Where larger steps diverged twice, a short clean run may only have missed the funnel's neck.
+_WARY_ESS = 2000
 
 # Acceptance rates to tune for, in turn. Group effects nearly always need more than the first.
 _ACCEPTANCES = (0.8, 0.9, 0.97, 0.995)
@@ -50,14 +52,14 @@ class Settings:
 
 
 class NutsSolution(SampledSolution):
-    def __init__(self, survey: Survey, run: "Run") -> None:
+    def __init__(self, survey: Survey, run: "Run", least_ess: float) -> None:
         from credibly.posterior.convergence import diagnose
 
         chains, draws, dimension = run.positions.shape
         points = survey.target.constrain(run.positions.reshape(-1, dimension).T)
         noise = Chains(chains)
         checks = diagnose(noise.by_chain(points))
-        self.run = run
+        self.run, self._least_ess = run, least_ess
         self.rhat = np.nan_to_num(checks.rhat, nan=np.inf)
         self.ess = np.nan_to_num(np.minimum(checks.ess_bulk, checks.ess_tail))
         figures = {
@@ -82,7 +84,7 @@ class NutsSolution(SampledSolution):
 
     @property
     def mixed(self) -> bool:
-        return bool(self.rhat.max() < MAX_RHAT and self.ess.min() >= LEAST_ESS)
+        return bool(self.rhat.max() < MAX_RHAT and self.ess.min() >= self._least_ess)
 
     def fault(self) -> str | None:
         """Why the draws cannot be trusted, if they cannot."""
@@ -121,7 +123,8 @@ def solve(survey: Survey, rng: "np.random.Generator", settings: Settings) -> Nut
     tried: list[Attempt] = []
     hopeless = 0
     for form, acceptance in _plan(survey):
-        solution = _sample(form, rng, settings, acceptance)
+        least_ess = LEAST_ESS if len(tried) < 2 else _WARY_ESS
+        solution = _sample(form, rng, settings, acceptance, least_ess)
         solution.diagnostics = replace(solution.diagnostics, tried=tuple(tried))
         fault = solution.fault()
         if fault is None:
@@ -159,7 +162,11 @@ def _plan(survey: Survey) -> Iterator[tuple[Survey, float]]:
 
 
 def _sample(
-    survey: Survey, rng: "np.random.Generator", settings: Settings, acceptance: float
+    survey: Survey,
+    rng: "np.random.Generator",
+    settings: Settings,
+    acceptance: float,
+    least_ess: float,
 ) -> NutsSolution:
     from credibly.engines.hmc import Sampler
 
@@ -181,7 +188,7 @@ def _sample(
         sampler.warm_up(settings.warmup)
         run, draws, stride = sampler.sample(settings.draws), settings.draws, 1
         while True:
-            solution = NutsSolution(survey, run)
+            solution = NutsSolution(survey, run, least_ess)
             stuck = solution.rhat.max() > _HOPELESS_RHAT and draws >= Settings.draws
             if solution.mixed or run.diverging.any() or stuck or 2 * draws > most:
                 return solution

@@ -8,12 +8,11 @@ import numpy as np
 from credibly._types import Bools, Floats
 from credibly.backends.choice import Function
 from credibly.backends.native import NativeDensity
-from credibly.distributions import GaussianRandomWalk, Normal
 from credibly.expr import Expr, variable
 from credibly.expr.derivatives import gradient
 from credibly.expr.graph import ZERO
 from credibly.expr.program import schedule
-from credibly.expr.traversal import substitute
+from credibly.expr.traversal import inputs_of, substitute
 from credibly.model.definition import Definition, Parameter, layout
 from credibly.model.likelihood import total_log_likelihood
 from credibly.model.limits import limits
@@ -54,10 +53,8 @@ def _defined(values: Floats) -> Floats:
 
 
 def hierarchical(parameter: Parameter) -> bool:
-    """Whether the parameter is normal with an unknown scale, and so can be non-centred."""
-    prior = parameter.prior
-    normal = type(prior) in (Normal, GaussianRandomWalk)
-    return normal and not parameter.ordered and not prior.parameters["sigma"].is_constant
+    """Whether the parameter has a location and an unknown scale, and so can be non-centred."""
+    return not parameter.ordered and NonCentred.of(parameter.prior) is not None
 
 
 class Target:
@@ -92,7 +89,7 @@ class Target:
             self._values[parameter.node] = substitute([value], self._values)[0]
             self._log_jacobian += log_jacobian
             if isinstance(transform, NonCentred):
-                prior += Normal(0, 1).log_density(free, in_support=True).sum()
+                prior += transform.standard.log_density(free, in_support=True).sum()
             else:
                 prior += parameter.log_prior + log_jacobian
         terms = [total_log_likelihood(seen) for seen in definition.observations.values()]
@@ -102,9 +99,10 @@ class Target:
     def _transform(self, parameter: Parameter, bounds: Bounded) -> Transform:
         prior = parameter.prior
         unbounded = bounds.lower is None and bounds.upper is None
-        if hierarchical(parameter) and unbounded and parameter.name not in self.centred:
-            walk = isinstance(prior, GaussianRandomWalk)
-            return NonCentred(prior.parameters.get("mu", ZERO), prior.parameters["sigma"], walk)
+        untightened = bounds.lower is prior.support.lower and bounds.upper is None
+        free = untightened and not parameter.ordered and parameter.name not in self.centred
+        if free and (non_centred := NonCentred.of(prior)) is not None:
+            return non_centred
         if prior.support.kind == "simplex":
             return Simplex()
         if parameter.ordered and parameter.node.size > 1:
@@ -145,6 +143,16 @@ class Target:
             if isinstance(transform, Ordered):
                 found[rows] = True
                 found[rows.start] = bool(np.isfinite([node.attr.low, node.attr.high]).any())
+        return found
+
+    @cached_property
+    def scales(self) -> Bools:
+        """Which coordinates set the spread of some data, but not its centre."""
+        found = np.zeros(self.dimension, bool)
+        for seen in self.definition.observations.values():
+            if (pair := seen.distribution.location_scale()) is not None:
+                for node in inputs_of(pair[1]).keys() - inputs_of(pair[0]).keys():
+                    found[self.rows[node]] = True
         return found
 
     def owner(self, coordinate: int) -> Parameter:

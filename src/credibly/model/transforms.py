@@ -1,10 +1,19 @@
 """Maps from unconstrained coordinates to a parameter's own scale."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from credibly._types import Shape
+from credibly.distributions import (
+    Cauchy,
+    Distribution,
+    GaussianRandomWalk,
+    LogNormal,
+    Normal,
+    StudentT,
+)
 from credibly.expr import Expr, constant, ops
 from credibly.expr.graph import ZERO
 from credibly.expr.structure import broadcast, cumsum, join
@@ -81,20 +90,37 @@ class Simplex(Transform):
 
 @dataclass(frozen=True, eq=False)
 class NonCentred(Transform):
-    """Standard normal coordinates, whose spread does not shrink with ``scale``."""
+    """Standardised coordinates, whose spread does not shrink with ``scale``."""
 
     location: Expr
     scale: Expr
-    walk: bool = False
-    """Whether the coordinates are the steps of a random walk."""
+    standard: Distribution
+    """The coordinates' own prior."""
+    kind: Literal["plain", "log", "walk"]
+    """Whether they standardise the values, their logarithms, or the steps between them."""
+
+    @classmethod
+    def of(cls, prior: Distribution) -> "NonCentred | None":
+        """None unless the prior has a location and an unknown scale."""
+        kinds: dict[type, Literal["log", "walk"]] = {LogNormal: "log", GaussianRandomWalk: "walk"}
+        known = prior.parameters
+        if type(prior) not in (Normal, StudentT, Cauchy, *kinds) or known["sigma"].is_constant:
+            return None
+        standard: Distribution = Cauchy(0, 1) if type(prior) is Cauchy else Normal(0, 1)
+        if type(prior) is StudentT:
+            standard = StudentT(known["nu"], 0, 1)
+        return cls(known.get("mu", ZERO), known["sigma"], standard, kinds.get(type(prior), "plain"))
 
     def constrain(self, free: Expr) -> tuple[Expr, Expr]:
         steps = self.scale * free
-        value = steps.cumsum(-1) if self.walk else self.location + steps
-        return value, broadcast(ops.log(self.scale), free.shape).sum()
+        value = steps.cumsum(-1) if self.kind == "walk" else self.location + steps
+        log_jacobian = broadcast(ops.log(self.scale), free.shape).sum()
+        if self.kind == "log":
+            return ops.exp(value), log_jacobian + value.sum()
+        return value, log_jacobian
 
     def unconstrain(self, value: Expr) -> Expr:
-        if not self.walk:
-            return (value - self.location) / self.scale
-        steps = [value[..., :1], value[..., 1:] - value[..., :-1]]
-        return join(np.concatenate, steps, axis=-1) / self.scale
+        if self.kind == "walk":
+            steps = [value[..., :1], value[..., 1:] - value[..., :-1]]
+            return join(np.concatenate, steps, axis=-1) / self.scale
+        return ((ops.log(value) if self.kind == "log" else value) - self.location) / self.scale

@@ -13,13 +13,14 @@ from credibly.expr import Expr, constant, ops, variable
 from credibly.expr.program import schedule
 from credibly.expr.structure import broadcast
 from credibly.model import Definition
-from credibly.posterior.cloud import Cloud
+from credibly.posterior.cloud import Cloud, Unstated
 from credibly.posterior.cloud_law import NEGLIGIBLE_MASS
 from credibly.posterior.law import Figure, Law
 from credibly.posterior.roots import invert_cdf
 
 _PILOT_DRAWS = 512  # enough to bracket a quantile
 _TIE = 1e-5  # where the CDF is this close to q, either whole number is a right answer
+_SHAPE_POINTS = 16_000
 _SLOPE_STEP = 0.01  # of the spread
 
 
@@ -68,6 +69,16 @@ class PredictiveLaw(Law):
             return self._simulated().std()
         mean, variance = self._moments
         return np.asarray(np.sqrt(variance.mean().value + mean.std() ** 2))
+
+    def settled(self) -> Law:
+        """Hundreds of CDFs at each point are dear, so a large cloud is thinned."""
+        if len(self._cloud.weights) <= _SHAPE_POINTS:
+            return self
+        points = self._cloud.resample(_SHAPE_POINTS // 2, np.random.default_rng(0))
+        thinned = Cloud.of_draws(points, Unstated())
+        return PredictiveLaw(
+            self._definition, self._distribution, thinned, self._law_of, self._simulated
+        )
 
     def _log_tail(self, upper: bool) -> Function:
         if upper not in self._functions:

@@ -57,12 +57,12 @@ def well_determined(target: Target, pooled: Floats) -> tuple[set[str], Floats]:
     names, moved = set(), pooled.copy()
     for name, rows in non_centred(target).items():
         transform = target.transforms[target.definition.quantities[name]]
-        if isinstance(transform, NonCentred) and transform.walk:
+        if isinstance(transform, NonCentred) and transform.kind == "walk":
             continue
         scale = np.zeros(target.dimension)
         scale[rows] = 1.0
         slope, curvature = (x[rows] for x in diagonal_curvature(target, pooled, scale))
-        information = curvature - 1  # less the standard normal prior's
+        information = curvature - 1  # less the standard prior's, which is about 1
         informed = information > 1e-9
         if informed.sum() > 1 and np.mean((slope**2 / information)[informed]) > _WELL_DETERMINED:
             names.add(name)

@@ -10,7 +10,6 @@ import numpy as np
 
 from credibly._types import Floats, Ints
 from credibly.engines.search.newton import Mode, local_shape
-from credibly.expr.traversal import inputs_of
 from credibly.model.likelihood import triangular_factor
 from credibly.model.target import Target
 
@@ -41,7 +40,7 @@ class Straightened:
         loose = target.bounded & (mode.spread * np.sqrt(len(locations)) > _NOTICEABLE)
         if len(modes) > 1 or not mode.regular or not loose.any():
             return unchanged
-        scales = np.flatnonzero(loose & _scale_coordinates(target))[:_MOST_SCALES]
+        scales = np.flatnonzero(loose & target.scales)[:_MOST_SCALES]
         powers = _powers(target, mode, locations, scales) if scales.size else None
         if powers is None or not powers.any():
             return unchanged
@@ -66,15 +65,6 @@ class Straightened:
     @np.errstate(all="ignore")
     def constrain(self, v: Floats) -> Floats:
         return self.target.constrain(self._positions(v)[0])
-
-
-def _scale_coordinates(target: Target) -> "np.typing.NDArray[np.bool_]":
-    found = np.zeros(target.dimension, bool)
-    for seen in target.definition.observations.values():
-        if (pair := seen.distribution.location_scale()) is not None:
-            for node in inputs_of(pair[1]).keys() - inputs_of(pair[0]).keys():
-                found[target.rows[node]] = True
-    return found
 
 
 def _powers(target: Target, mode: Mode, locations: Ints, scales: Ints) -> Floats | None:

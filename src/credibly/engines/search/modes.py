@@ -40,7 +40,7 @@ def all_modes(target: Target, first: Mode, found: Hints, scale: Floats) -> list[
         if not chosen.size:
             break
         known = len(modes)
-        for mode in climb(target.density, starts[:, chosen], np.diag(scale)):
+        for mode in climb(target.density, starts[:, chosen], np.diag(scale), known=first):
             if (mode.regular or not first.regular) and _is_new(target, mode, modes):
                 modes.append(
                     mode if mode.regular else Mode(mode.position, first.frame, mode.height, False)
@@ -96,7 +96,6 @@ def _valleys(
 def _is_new(target: Target, mode: Mode, known: list[Mode]) -> bool:
     if not np.isfinite(mode.height):
         return False
-    gaps = (np.linalg.solve(other.frame, mode.position - other.position) for other in known)
-    if any(gap @ gap < 0.1 for gap in gaps):
+    if any(other.distances(mode.position[:, None])[0] < 0.3 for other in known):
         return False
     return bool(_valleys(target, mode.position[:, None], known)[1][0])

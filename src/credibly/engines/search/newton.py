@@ -5,6 +5,7 @@ independent directions. Curvature is measured in that frame, and corrects it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _LEAST_CURVATURE = 1e-4
 _FRAME_SLACK = 20.0
 # Iterations without gain before a climber stops: enough for its frame to change by 1e10.
 _PATIENCE = 5
+_HOME = 2.0  # sds from a known mode within which no other can hide
 _LADDER = 4.0 ** np.arange(-22, 23)
 
 
@@ -32,7 +34,7 @@ class Mode:
     height: float
     regular: bool
 
-    @property
+    @cached_property
     def spread(self) -> Floats:
         return np.asarray(np.sqrt((self.frame * self.frame).sum(axis=1)))
 
@@ -42,6 +44,16 @@ class Mode:
         square = used.shape[0] == used.shape[1]
         return float(np.linalg.slogdet(used)[1]) if square else 0.0
 
+    @cached_property
+    def _whitener(self) -> Floats:
+        return np.linalg.inv(self.frame / self.spread[:, None]) / self.spread
+
+    def distances(self, positions: Floats) -> Floats:
+        """How many sds away each column is."""
+        return np.asarray(
+            np.linalg.norm(self._whitener @ (positions - self.position[:, None]), axis=0)
+        )
+
     @property
     def log_mass(self) -> float:
         """By the normal approximation, but for a factor that depends on the dimension alone."""
@@ -50,12 +62,17 @@ class Mode:
 
 @np.errstate(all="ignore")
 def climb(
-    density: Density, starts: Floats, frame: Floats, tolerance: float = 1e-3, step: float = 0.02
+    density: Density,
+    starts: Floats,
+    frame: Floats,
+    tolerance: float = 1e-3,
+    step: float = 0.02,
+    known: Mode | None = None,
 ) -> list[Mode]:
     """Climb from each column of ``starts``, within the span of ``frame``'s columns.
 
     ``tolerance`` is on the squared distance from the peak, and ``step`` is the step of the
-    differences, both in standard deviations.
+    differences, both in standard deviations. A climber that comes close to ``known`` ends there.
     """
     x = starts.T.copy()
     frames = np.tile(frame, (len(x), 1, 1))
@@ -75,6 +92,10 @@ def climb(
             # Rounding in the density can hide the last gain, so near enough counts.
             near = slope[i] @ slope[i] < max(tolerance, 0.01)
             found[climbers[i]] = Mode(x[i], frames[i], float(height[i]), bool(regular[i] and near))
+        if known is not None:
+            home = ~done & (known.distances(x.T) < _HOME)
+            found.update(dict.fromkeys(climbers[home].tolist(), known))
+            done |= home
         if done.all():
             break
         slope[:, 0] += flat & saddle  # the first column is the direction of negative curvature

@@ -29,8 +29,9 @@ def check_tails(target: Target, mode: Mode, free: Bools, scale: Floats) -> None:
     flat, logged = np.zeros(target.dimension, bool), target.bounded
     for parameter in target.definition.parameters:
         flat[target.rows[parameter.node]] = not parameter.prior.proper
-    # Under proper priors only an unbounded likelihood can do it, and then there is no peak.
-    candidates = np.flatnonzero(free & (flat | (logged & (not mode.regular))))
+    # Under proper priors only a scale that collapses can do it, and then there is no peak.
+    collapsing = False if mode.regular else logged & target.scales
+    candidates = np.flatnonzero(free & (flat | collapsing))
     if not candidates.size:
         return
     size = np.maximum(np.abs(mode.position), mode.spread)[candidates, None]
@@ -38,6 +39,7 @@ def check_tails(target: Target, mode: Mode, free: Bools, scale: Floats) -> None:
     moves = np.stack([-far, far], axis=1)
     widening = np.where(logged[candidates], 0.0, np.log(_MULTIPLES[1] / _MULTIPLES[0]))
     suspicion = _suspicion(target, mode, candidates, moves, logged[candidates])
+    suspicion[~flat[candidates], 1] = 0.0
     for flat_index in np.argsort(-suspicion, axis=None)[: 2 * _MOST_SUSPECTS]:
         i, side = divmod(int(flat_index), 2)
         if not suspicion[i, side] > 0:
