@@ -14,7 +14,7 @@ from credibly.analyses.dose_response.continuous import fit_continuous
 from credibly.analyses.dose_response.counts import fit_counts
 from credibly.analyses.dose_response.fitted import Fit
 from credibly.analyses.dose_response.links import link_named
-from credibly.analyses.dose_response.methods import direction, methods
+from credibly.analyses.dose_response.methods import direction, methods, priors
 from credibly.analyses.dose_response.result import DoseResult
 from credibly.analyses.dose_response.rows import Rows
 from credibly.analyses.dose_response.settings import Settings
@@ -138,6 +138,8 @@ def _result(rows: Rows, fits: Sequence[Fit], base: int, rng: "np.random.Generato
     if comparison is not None:
         estimates += comparison.estimates
         notes += comparison.notes
+    if any(each.high == math.inf for each in estimates):
+        notes.append("An end of inf means that the curve may never move that far from control.")
     classical = maximum_likelihood(assays, settings) if settings.classical else []
     notes += [each.note for each in classical if each.note]
     by_group = {fit.assay.group: fit.posterior for fit in fits}
@@ -147,7 +149,7 @@ def _result(rows: Rows, fits: Sequence[Fit], base: int, rng: "np.random.Generato
         level=settings.level,
         answer=wording.answer(estimates, checks, settings),
         estimates=estimates,
-        priors=_priors(fits),
+        priors=priors(fits),
         checks=checks,
         notes=notes,
         left_out=rows.left_out,
@@ -159,13 +161,6 @@ def _result(rows: Rows, fits: Sequence[Fit], base: int, rng: "np.random.Generato
         p_common_slope=None if comparison is None else comparison.p_common_slope,
         classical=classical,
     )
-
-
-def _priors(fits: Sequence[Fit]) -> list[str]:
-    lines = [fit.priors() for fit in fits]
-    if len(set(lines)) == 1:
-        return lines[:1]
-    return [fit.assay.about(line) for fit, line in zip(fits, lines, strict=True)]
 
 
 def _leaning(fit: Fit, estimates: Sequence[Estimate]) -> list[str]:

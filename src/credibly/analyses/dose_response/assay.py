@@ -17,6 +17,11 @@ _LONE_SPAN = 1.0
 _LARGEST_EXPONENT = 300
 
 
+def spoken(group: str | None) -> str:
+    """A group's label in a sentence, where a bare number would be taken for a figure."""
+    return f"group {group}" if group and group[-1].isdigit() and group[0].isdigit() else group or ""
+
+
 @dataclass(frozen=True)
 class DoseScale:
     """Doses as `x`, which runs from -1/2 to 1/2 over the tested log doses and has no unit."""
@@ -120,4 +125,4 @@ class Assay:
 
     def about(self, sentence: str) -> str:
         """A sentence, led by the group's name if there is one."""
-        return sentence if self.group is None else f"{self.group}: {sentence}"
+        return sentence if self.group is None else f"{spoken(self.group)}: {sentence}"

@@ -111,7 +111,8 @@ def _counts(assays: Sequence[Assay], settings: Settings) -> list[Classical]:
         )
     last, found = len(assays), []
     if peak.point[last] ** 2 <= score**2 * factor * peak.covariance[last, last]:
-        notes.append(f"{subject} Fieller limits do not exist: the slope is too uncertain.")
+        limits = "They" if notes else f"{subject} Fieller limits"
+        notes.append(f"{limits} do not exist: the slope is too uncertain.")
     backgrounds = iter(peak.point[last + 1 :].tolist())
     for place, assay in enumerate(assays):
         line = peak.point[[place, last]]

@@ -35,6 +35,8 @@ _CHECK_DRAWS = 1000
 _SURELY = 0.999
 # Responses this near an asymptote, as a share of the change, are taken to be on it.
 _NEAR = 0.03
+# A curve that makes less than this share of its change by the top dose shows no plateau.
+_LEVELLED = 0.85
 
 
 class _Levels(NamedTuple):
@@ -101,7 +103,7 @@ class ContinuousFit(Fit):
     @cached_property
     def effective_doses(self) -> list[Quantity]:
         between = [
-            replace(each, label=f"{each.name} between asymptotes")
+            replace(each, label=f"{each.name} (between asymptotes)")
             for each in super().effective_doses
         ]
         if not self.assay.has_control or np.mean(self.sample.start > 0) < _SURELY:
@@ -128,17 +130,18 @@ class ContinuousFit(Fit):
         return [
             checks.misfit(assay, np.minimum(below, 1 - below)),
             checks.effect(assay, self.direction() in ("rises", "falls")),
+            self._plateau(),
         ]
 
-    def priors(self) -> str:
+    def priors(self) -> list[str]:
         data = _Standardised.of(self.assay)
         sd = _LEVEL_SD * data.range
-        return (
-            f"{describe_priors(self.assay.scale, self.settings)}; "
+        return [
+            describe_priors(self.assay.scale, self.settings),
             f"baseline ~ Normal({data.centre:.4g}, {sd:.3g}); "
             f"plateau ~ Normal(baseline, {sd:.3g}); "
-            f"variance ~ ScaledInvChi2({_NOISE_DEGREES}, {_NOISE_SD * data.range:.3g}^2)."
-        )
+            f"variance ~ ScaledInvChi2({_NOISE_DEGREES}, {_NOISE_SD * data.range:.3g}^2)",
+        ]
 
     def responses(self, x: Floats, count: int) -> Floats:
         midpoint, slope, start, change, _ = (each[:count, None] for each in self.sample)
@@ -149,9 +152,19 @@ class ContinuousFit(Fit):
         means = self.responses(self.assay.x, count)[:, self.assay.index]
         return np.random.default_rng(0).normal(means, self.sample.sd[:count, None])
 
+    def _plateau(self) -> Check:
+        sample = self.sample
+        made = self.curve.link.spared(sample.slope * (sample.midpoint - self.assay.x[-1]))
+        if np.median(made) > _LEVELLED:
+            return Check("plateau", True, self.assay.about("The curve levels off."))
+        message = (
+            "The curve does not level off within the tested doses, so the plateau, and any ECx "
+            "between asymptotes, lean on the prior."
+        )
+        return Check("plateau", False, self.assay.about(message))
+
     def _drawn(self, values: Floats) -> Drawn:
-        held = self.posterior.diagnostics.get("effective_size", math.inf)
-        return Drawn(values, 1 / (1 / DRAWS + 1 / held))
+        return Drawn(values, self.worth)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _from_control(self, percent: float) -> Quantity:
@@ -161,7 +174,7 @@ class ContinuousFit(Fit):
         x = sample.midpoint + np.log(share / (1 - share)) / sample.slope
         drawn = self._drawn(np.where(share < 1, x, np.inf))
         quantity = self.dose_quantity(f"{name}_from_control", drawn)
-        return replace(quantity, label=f"{name} from control")
+        return replace(quantity, label=f"{name} (from control)")
 
 
 def fit_continuous(

@@ -37,13 +37,12 @@ class CountFit(Fit):
     def responses(self, x: Floats, count: int) -> Floats:
         return 1 - self.spared(x, count, np.random.default_rng(_CHECK_SEED))
 
-    def priors(self) -> str:
-        parts = [describe_priors(self.assay.scale, self.settings)]
-        if self.assay.has_control and not self.settings.flat:
-            parts.append(f"background ~ Beta{PRIOR}")
-        if not self.settings.flat:
-            parts.append(dispersion.PRIOR)
-        return "; ".join(parts) + "."
+    def priors(self) -> list[str]:
+        curve = describe_priors(self.assay.scale, self.settings)
+        if self.settings.flat:
+            return [curve]
+        background = f"background ~ Beta{PRIOR}; " if self.assay.has_control else ""
+        return [curve, background + dispersion.PRIOR]
 
     def _proportions(self, chances: Floats, rng: "np.random.Generator") -> Floats:
         """The proportion that responds in each row, given its chance of no response."""

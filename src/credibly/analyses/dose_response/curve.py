@@ -24,6 +24,8 @@ SLOPE_SPREAD = 1.25
 _LOGISTIC_SD = math.pi / math.sqrt(3)
 # The predictor is stretched beyond about this many logits, where data stop telling it apart.
 _KNEE = 3.0
+# Divided out again. The posterior is known to be proper, and Flat would have `fit` test that.
+_STAND_IN = Normal(0, 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class Curve:
         pivot, gap = _pivot(assay.x, shares, assay.sizes[assay.treated])
         prior = Flat() if settings.flat else Normal(math.log(typical_slope(link)), SLOPE_SPREAD)
         log_slope = model.param("log_rise", prior)
-        place = model.param("place", Flat())
+        place = model.param("place", _STAND_IN)
         if gap:  # any midpoint in the gap fits, so the level's range grows with the slope
             stretch = 1 + gap * np.exp(log_slope)
             level = place * stretch
@@ -59,7 +61,7 @@ class Curve:
             density = log_slope
         else:
             density = StudentT(_MIDPOINT_DEGREES, 0, 1).log_density(curve.x_at(50)) - log_slope
-        model.factor("prior of place", density + np.log(stretch))
+        model.factor("prior of place", density + np.log(stretch) - _STAND_IN.log_density(place))
         _name_quantities(model, curve, assay.scale, settings)
         return curve
 

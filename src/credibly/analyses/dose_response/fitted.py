@@ -10,11 +10,17 @@ import numpy as np
 from credibly._types import Floats
 from credibly.analyses.dose_response.assay import Assay
 from credibly.analyses.dose_response.curve import Curve
-from credibly.analyses.dose_response.marginals import Quantity, Scalar
+from credibly.analyses.dose_response.marginals import DRAWS, Quantity, Scalar, average
 from credibly.analyses.dose_response.settings import Settings
 from credibly.analyses.estimate import Estimate
 from credibly.analyses.result import Check
+from credibly.expr import Expr
 from credibly.posterior.posterior import Posterior
+
+# A chance this near 1 prints as "> 0.999", so the digits of its tail are not worth a finer grid.
+_AS_GOOD_AS_SURE = 1e-4
+# What every sampling engine promises.
+_LEAST_EFFECTIVE_SIZE = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +41,8 @@ class Fit(ABC):
         """The checks, in the order in which a reader should meet their failures."""
 
     @abstractmethod
-    def priors(self) -> str: ...
+    def priors(self) -> list[str]:
+        """A line for the curve's priors, and one for the rest."""
 
     @abstractmethod
     def responses(self, x: Floats, count: int) -> Floats:
@@ -48,10 +55,18 @@ class Fit(ABC):
     @cached_property
     def effective_doses(self) -> list[Quantity]:
         """Each LDx or ECx, as a function of its place on the model's scale."""
-        return [
-            self.dose_quantity(self.settings.name(p), self.posterior[self.curve.x_at(p)])
-            for p in self.settings.percents
-        ]
+        return [self.dose_quantity(name, self.posterior[x]) for name, x in self._places.items()]
+
+    @cached_property
+    def _places(self) -> dict[str, Expr]:
+        return {self.settings.name(each): self.curve.x_at(each) for each in self.settings.percents}
+
+    @property
+    def worth(self) -> float:
+        """How many independent draws `DRAWS` from the posterior are worth."""
+        if self.posterior.method == "grid":
+            return DRAWS
+        return float(self.posterior.diagnostics.get("effective_size", _LEAST_EFFECTIVE_SIZE))
 
     def dose_quantity(self, name: str, marginal: Scalar) -> Quantity:
         scale = self.assay.scale
@@ -75,9 +90,7 @@ class Fit(ABC):
 
     def leaning(self) -> list[str]:
         """The effective doses that move when the slope's prior is given more weight."""
-        settings = self.settings
-        asked = {settings.name(each): self.curve.x_at(each) for each in settings.percents}
-        return self.posterior.sensitivity(asked, priors="log_rise").leaning
+        return self.posterior.sensitivity(self._places, priors="log_rise").leaning
 
     def _estimate(self, quantity: Quantity, **fields: Any) -> Estimate:
         level, engine = self.settings.level, self.posterior.method
@@ -86,9 +99,17 @@ class Fit(ABC):
     def _dose_estimate(self, quantity: Quantity, unit: str | None) -> Estimate:
         estimate, scale = self._estimate(quantity, unit=unit), self.assay.scale
         if estimate.median > scale.highest:
-            chance = 1 - self.probability_below(quantity, scale.highest)
+            chance = 1 - self._below_limit(quantity, scale.highest)
             return replace(estimate, beyond="above", limit=scale.highest, p_beyond=chance)
         if estimate.median < scale.lowest:
-            chance = self.probability_below(quantity, scale.lowest)
+            chance = self._below_limit(quantity, scale.lowest)
             return replace(estimate, beyond="below", limit=scale.lowest, p_beyond=chance)
         return estimate
+
+    def _below_limit(self, quantity: Quantity, dose: float) -> float:
+        if quantity.name in self._places:
+            below = self._places[quantity.name] < float(self.assay.scale.x(dose))
+            rough = float(average(self.posterior, below)[0][0])
+            if min(rough, 1 - rough) < _AS_GOOD_AS_SURE:
+                return min(max(rough, 0.0), 1.0)
+        return self.probability_below(quantity, dose)

@@ -16,12 +16,13 @@ from credibly.analyses.dose_response.curve import SLOPE_SPREAD, typical_slope
 from credibly.analyses.dose_response.fitted import Fit
 from credibly.analyses.dose_response.marginals import DRAWS, Drawn, Quantity
 from credibly.analyses.estimate import Estimate, interval_points
-from credibly.text.rounding import probability
 
 # Slopes in one bin count as equal. A bin is about a fiftieth of the sharpest posterior's sd.
 _BINS = 400
 # Below this probability a common slope is not worth figures of its own.
 _PLAUSIBLE = 0.05
+# Nor is it if the draws at equal slopes are worth fewer than this many.
+_FEWEST_EFFECTIVE = 1000
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,18 @@ def compare(
     counts = np.array([np.bincount(each, minlength=_BINS + 2)[1:-1] for each in bins])
     masses = _common_masses(fits, edges, counts)
     chance = float(masses.sum() / (1 + masses.sum()))
-    notes.append(
-        f"The groups share one slope with probability {probability(chance)}, from even odds."
-    )
+    spoken = "< 0.01" if chance < 0.01 else "> 0.99" if chance > 0.99 else f"about {chance:.2f}"
+    notes.append(f"The groups share one slope with probability {spoken}, from even odds.")
     if chance >= _PLAUSIBLE:
-        found += _under_common_slope(groups, base, bins, counts, masses / masses.sum(), rng)
+        shares = masses / masses.sum()
+        # Every group's counts add their noise to the shares, and the last draw adds its own.
+        noise = (shares**2 / np.maximum(counts, 1)).sum(axis=1) @ [DRAWS / f.worth for f in fits]
+        effective = 1 / float(noise + 1 / DRAWS)
+        if effective >= _FEWEST_EFFECTIVE:
+            matched = _at_common_slope(groups, bins, counts, shares, rng)
+            found += [_slope(matched, effective), *_contrasts(matched, base, effective, True)]
+        else:
+            notes.append("Their slopes overlap too little to give precise figures for that case.")
     return Comparison(found, notes, chance)
 
 
@@ -105,11 +113,12 @@ def _engine(groups: Sequence[_Draws]) -> str:
     return next((engine for engine in engines if engine != "grid"), "grid")
 
 
-def _binned(groups: Sequence[_Draws]) -> tuple[Floats, list[Ints]]:
+def _binned(groups: Sequence[_Draws]) -> tuple[Floats, list[Any]]:
     """Bins over the sharpest posterior of the slope. Bin 0 and the last hold what is outside."""
     sharpest = min((each.log_slope for each in groups), key=np.std)
     edges = np.linspace(sharpest.min(), sharpest.max(), _BINS + 1)
-    return edges, [np.searchsorted(edges, each.log_slope) for each in groups]
+    # As 16-bit integers, which NumPy sorts in linear time.
+    return edges, [np.searchsorted(edges, each.log_slope).astype(np.int16) for each in groups]
 
 
 @np.errstate(divide="ignore")
@@ -130,14 +139,9 @@ def _common_masses(fits: Sequence[Fit], edges: Floats, counts: Ints) -> Floats:
     return np.asarray(np.exp(log_prior(centres.mean()) + likelihoods.sum(axis=0)))
 
 
-def _under_common_slope(
-    groups: list[_Draws],
-    base: int,
-    bins: list[Ints],
-    counts: Ints,
-    shares: Floats,
-    rng: "np.random.Generator",
-) -> list[Estimate]:
+def _at_common_slope(
+    groups: list[_Draws], bins: list[Ints], counts: Ints, shares: Floats, rng: "np.random.Generator"
+) -> list[_Draws]:
     """Draw a bin of the common slope, and then one of each group's draws from that bin."""
     chosen = rng.choice(_BINS, DRAWS, p=shares)
     matched = []
@@ -147,17 +151,11 @@ def _under_common_slope(
         matched.append(
             replace(group, log_dose=group.log_dose[picks], log_slope=group.log_slope[picks])
         )
-    # Every group's counts add their noise to the shares, and the last draw adds its own.
-    effective = 1 / float((shares**2 / np.maximum(counts, 1)).sum() + 1 / DRAWS)
-    fit = groups[base].fit
-    slopes = Drawn(matched[base].log_slope, effective, _slope_error(groups))
+    return matched
+
+
+def _slope(matched: Sequence[_Draws], effective: float) -> Estimate:
+    fit = matched[0].fit
+    slopes = Drawn(matched[0].log_slope, effective)
     slope = Quantity("common_slope", slopes, np.exp, fit.assay.scale.per)
-    return [
-        slope.estimate(fit.settings.level, _engine(groups)),
-        *_contrasts(matched, base, effective, common=True),
-    ]
-
-
-def _slope_error(groups: Sequence[_Draws]) -> float:
-    fits = (each.fit for each in groups)
-    return max(float(fit.posterior[fit.curve.log_slope].error(0.5)) for fit in fits)
+    return slope.estimate(fit.settings.level, _engine(matched))

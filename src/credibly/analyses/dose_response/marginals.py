@@ -20,7 +20,7 @@ _BOUND = 3.0
 
 
 def average(posterior: Posterior, bounded: Expr) -> tuple[Floats, Floats]:
-    """The mean of each element of a smooth expression between 0 and 1, and its error."""
+    """The mean of each element of an expression between 0 and 1, on the first nodes."""
     cloud = next(posterior.solution.smooth_clouds(Question(bounded)))
     values = posterior.solution.definition.evaluate(bounded, cloud.points)
     return cloud.average(values.reshape(len(values), -1).T)

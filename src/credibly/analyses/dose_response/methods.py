@@ -19,7 +19,9 @@ def direction(rows: Rows, fits: Sequence[Fit]) -> str:
             return f'"{name}" {ways[0]} with dose.'
         pairs = zip(fits, ways, strict=True)
         return f'With dose, "{name}" {", ".join(f"{way} in {f.assay.group}" for f, way in pairs)}.'
-    counted, way = ("responders", "rises") if rows.role == "responded" else ("unaffected", "falls")
+    counted, way = (
+        ("responders", "rises") if rows.role == "responded" else ("the unaffected", "falls")
+    )
     sentence = f'"{name}" is read as the count of {counted}, which {way} with dose'
     sentence += f" ({fits[0].settings.link.name} link)."
     if not any(fit.assay.has_control for fit in fits):
@@ -27,6 +29,15 @@ def direction(rows: Rows, fits: Sequence[Fit]) -> str:
     if fits[0].settings.flat:
         return f"{sentence} No control responded, so the background is taken to be 0."
     return f"{sentence} LDx is measured from the control's response."
+
+
+def priors(fits: Sequence[Fit]) -> list[str]:
+    """The priors, with what all groups share said once."""
+    found = []
+    for lines in zip(*(fit.priors() for fit in fits), strict=True):
+        own = [fit.assay.about(line) for fit, line in zip(fits, lines, strict=True)]
+        found += lines[:1] if len(set(lines)) == 1 else own
+    return [f"{line}." for line in found]
 
 
 def methods(fits: Sequence[Fit]) -> str:
@@ -49,10 +60,9 @@ def methods(fits: Sequence[Fit]) -> str:
         parts.append("Counts were binomial." if settings.flat else dispersion.METHOD)
     if len(fits) > 1:
         parts.append("Each group had its own curve; a common slope was weighed by its evidence.")
-    priors = dict.fromkeys(fit.priors().rstrip(".") for fit in fits)
     engines = " and ".join(dict.fromkeys(fit.posterior.method for fit in fits))
     parts.append(
-        f"Priors: {' | '.join(priors)}. Estimates are posterior medians with equal-tailed "
+        f"Priors: {' '.join(priors(fits))} Estimates are posterior medians with equal-tailed "
         f"{percent(settings.level)} intervals, computed by credibly {__version__} ({engines})."
     )
     return " ".join(parts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from credibly.analyses.dose_response.assay import spoken
 from credibly.analyses.dose_response.settings import Settings
 from credibly.analyses.estimate import Estimate
 from credibly.analyses.result import Check
@@ -25,7 +26,9 @@ def answer(estimates: Sequence[Estimate], checks: Sequence[Check], settings: Set
     )
     if len(doses) > _MOST_SPOKEN:
         ends = (extreme(doses, key=lambda each: each.median) for extreme in (min, max))
-        lowest, highest = (f"{each.phrase(settings.level)} for {each.group}" for each in ends)
+        lowest, highest = (
+            f"{each.phrase(settings.level)} for {spoken(each.group)}" for each in ends
+        )
         summary = f"The {name} of the {len(doses)} groups runs from {lowest} to {highest}."
         return " ".join([*misfits[:_MOST_SPOKEN], summary])
     sentences = [_effective_dose(each, settings) for each in doses]
@@ -46,7 +49,7 @@ def leaning(names: Sequence[str]) -> str:
 
 
 def _effective_dose(estimate: Estimate, settings: Settings) -> str:
-    subject = f"The {estimate.quantity}" + (f" of {estimate.group}" if estimate.group else "")
+    subject = f"The {estimate.name}" + (f" of {spoken(estimate.group)}" if estimate.group else "")
     if estimate.p_beyond is None:
         return f"{subject} is {estimate.phrase(settings.level)}."
     figure = " ".join(filter(None, [estimate.printed()[0], estimate.unit]))
@@ -58,6 +61,6 @@ def _effective_dose(estimate: Estimate, settings: Settings) -> str:
 def _comparison(estimate: Estimate, name: str, level: float) -> str:
     word = "over" if estimate.quantity == "ratio" else "minus"
     return (
-        f"The {name} of {estimate.group} {word} that of {estimate.versus} is "
+        f"The {name} of {spoken(estimate.group)} {word} that of {spoken(estimate.versus)} is "
         f"{estimate.phrase(level)}."
     )

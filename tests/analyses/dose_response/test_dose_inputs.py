@@ -1,0 +1,119 @@
+"""Columns, options and their refusals."""
+
+import pickle
+from functools import partial
+
+import numpy as np
+import pytest
+
+import credibly as cb
+from credibly.analyses.dose_response import dose_of_table
+
+DOSES, N, DEAD = [1, 2, 4, 8], [10] * 4, [1, 3, 7, 9]
+ALIVE = [9, 7, 3, 1]
+
+
+def test_columns_are_recognised_and_echoed():
+    table = {"Conc (µg/L)": DOSES, "No. alive": ALIVE, "Total": N}
+    result = pickle.loads(pickle.dumps(partial(dose_of_table, unaffected="no alive")))(table)
+    assert result.answer.startswith("The LD50 is 2.83 µg/L (95% interval")
+    assert result.columns == {"dose": "Conc (µg/L)", "n": "Total", "unaffected": "No. alive"}
+    assert "unaffected" in dose_of_table({"dose": DOSES, "n": N, "Survivors": ALIVE}).columns
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        ({"x": DOSES, "n": N, "dead": DEAD}, {}, "--dose"),
+        ({"dose": DOSES, "conc": DOSES, "n": N, "dead": DEAD}, {}, "--dose"),
+        ({"dose": DOSES, "n": N, "total": N, "dead": DEAD}, {}, "--n"),
+        ({"dose": DOSES, "fish": N, "dead": DEAD}, {}, "--n"),
+        ({"dose": DOSES, "n": N, "z": DEAD}, {}, "--responded"),
+        ({"dose": DOSES, "n": N, "dead": DEAD, "alive": ALIVE}, {}, "--unaffected"),
+        ({"dose": DOSES, "n": N, "response": DEAD}, {}, "count or a measurement"),
+        ({"dose": DOSES, "response": [0, 0, 1, 1]}, {}, "count or a measurement"),
+        ({"log dose": DOSES, "n": N, "dead": DEAD}, {}, "--log-dose"),
+        ({"dose": DOSES, "n": [100] * 4, "dead (%)": DEAD}, {}, "percentages"),
+        ({"dose": DOSES, "n": N}, {"n": "n", "responded": "n"}, "cannot serve twice"),
+    ],
+)
+def test_a_doubt_names_the_flag(table, options, message):
+    with pytest.raises(cb.DataError, match=message):
+        dose_of_table(table, **options)
+
+
+def test_pooled_labels_are_pointed_out():
+    table = {"sex": list("MMMMFFFF"), "dose": DOSES * 2, "n": N * 2, "dead": DEAD * 2}
+    assert "without regard to 'sex'" in dose_of_table(table).notes[-1]
+
+
+def test_gaps_are_left_out_and_counted():
+    result = cb.dose([1, 2, None, 4, 8, 16], 10, [1, 3, 5, 7, 9, "NA"])
+    assert (result.n, result.left_out) == (40, 2)
+    assert result.estimates == cb.dose(DOSES, 10, DEAD).estimates
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"responded": None}, "found none"),
+        ({"unaffected": ALIVE}, "found responded and unaffected"),
+        ({"responded": [1, 3, 7]}, "one value a row"),
+        ({"responded": [1, -3, 7, 9]}, "row 2.*not a count"),
+        ({"responded": [None] * 4}, "No row"),
+        ({"n": 0}, "not a number of animals"),
+        ({"dose": [0] * 4}, "only controls"),
+        ({"dose": ["<1", 2, 4, 8]}, "row 1.*limit"),
+        ({"link": "log"}, "--link"),
+        ({"prior": "wide"}, "--prior"),
+        ({"ld": [0, 50]}, "--ld"),
+        ({"ld": "half"}, "--ld"),
+        ({"threshold": 0}, "--threshold"),
+        ({"level": 95}, "0.95"),
+        ({"reference": "a"}, "needs --group"),
+        ({"group": list("aabb"), "reference": "c"}, "no group 'c'"),
+        ({"responded": None, "response": DEAD}, "--n belongs with counts"),
+        ({"responded": None, "n": None, "response": DEAD}, "needs 5 values"),
+        ({"responded": None, "n": None, "response": DEAD, "link": "probit"}, "Leave out --link"),
+    ],
+)
+def test_bad_input(options, message):
+    with pytest.raises(cb.DataError, match=message):
+        cb.dose(**{"dose": DOSES, "n": 10, "responded": DEAD, **options})
+
+
+def test_limits_of_size():
+    with pytest.raises(cb.DataError, match="--by"):
+        cb.dose(np.ones(101), 10, np.ones(101), group=np.arange(101))
+    with pytest.raises(cb.DataError, match="past the limit"):
+        cb.dose(np.ones(20_001), 10, np.ones(20_001))
+
+
+def test_the_reference_can_be_chosen():
+    columns = [*DOSES, *(10 * each for each in DOSES)], 10, DEAD * 2
+    result = cb.dose(*columns, group=[1] * 4 + [2] * 4, reference=2)
+    assert result["ratio", "1", "2"].median == pytest.approx(0.1, rel=0.01)
+    assert "group 1 over that of group 2" in result.answer
+    assert result.posterior["2"]["LD50"].median() == pytest.approx(10 * 8**0.5, rel=0.003)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n": 20, "responded": [0, 1, 2, 3, 9, 11, 18, 19]},
+        {"n": 20, "responded": [0, 1, 0, 9, 3, 17, 20, 14]},
+        {"response": [9.8, 10.1, 8.8, 9.1, 5.2, 4.7, 1.1, 0.9]},
+    ],
+    ids=["binomial", "overdispersed", "continuous"],
+)
+def test_figures_hold_the_data_and_the_curve(options):
+    curve, check = cb.dose([0, 0, 1, 1, 3, 3, 9, 9], ld=50, **options).figures()
+    (series,), (predicted,) = curve.series, check.series
+    assert series.band.x[0] == 0
+    assert (series.band.low <= series.band.high).all()
+    assert len(series.observed) == len(predicted.band.x) == 8
+    inside = (predicted.band.low <= predicted.observed) & (
+        predicted.observed <= predicted.band.high
+    )
+    assert inside.sum() >= 7
+    assert [estimate.quantity[2:] for estimate, _ in series.marks] == ["50"]
