@@ -40,7 +40,9 @@ def posterior_chart(figure: PosteriorFigure) -> alt.LayerChart:
     y = density_scale(*(each.density for each in series))
     names = [each.name for each in series]
     layers = [
-        layer for code, each in enumerate(series) for layer in _density(each, code, names, x, y)
+        layer
+        for code, each in enumerate(series)
+        for layer in density_layers(each, code, names, x, y)
     ]
     layers += reference_line(figure.reference, x)
     return finish(layers, figure.title, subtitle=first_groups(len(figure.series)))
@@ -85,7 +87,9 @@ def data_chart(figure: DataFigure) -> alt.LayerChart:
     )
 
 
-def _density(each: Density, code: int, names: list[str], x: Scale, y: Scale) -> list[alt.Chart]:
+def density_layers(
+    each: Density, code: int, names: list[str], x: Scale, y: Scale
+) -> list[alt.Chart]:
     inside = np.r_[each.low, each.x[(each.x > each.low) & (each.x < each.high)], each.high]
     colour = COLOURS[code % len(COLOURS)]
     shade = marks(x=x.clamp(inside), y=np.interp(inside, each.x, each.density), y2=0)

@@ -14,7 +14,7 @@ from credibly.distributions.base import Distribution
 from credibly.errors import ModelError
 from credibly.plot import subjects
 from credibly.plot.axes import Scale
-from credibly.plot.densities import MOST_GROUPS, _density
+from credibly.plot.densities import MOST_GROUPS, density_layers
 from credibly.plot.layers import bars, density_scale, reference_line
 from credibly.plot.panels import cut_remark
 from credibly.plot.subjects import Quantity, Source, Sources
@@ -185,7 +185,7 @@ def _curves(
         layers, key = [bars(binned, x, y)], key + " Bars: the data."
     names = [each.name for each in series]
     for code, each in enumerate(series):
-        layers += _density(each, code, names, x, y)
+        layers += density_layers(each, code, names, x, y)
     if data is not None and not binned:
         values, counts = np.unique(data, return_counts=True)
         # Equal values pile up, so that each can be counted.
