@@ -23,6 +23,8 @@ import psutil
 
 DOSES = np.array([0, 0.1, 0.3, 1, 3, 10, 30, 100])
 ANIMALS = 20
+# Enough for both Dask workers to have done their imports.
+WARM_UP_CHUNKS = 50
 # credibly's default model for counts with a control, on its unitless dose scale.
 STAN = """
 data { int K; vector[K] x; int n; array[K] int dead; int control; }
@@ -140,7 +142,7 @@ def dask_cost(path, chunks):
                     work = groups.cut(range(min(size, len(groups))))
                     return executor.submit(fit_chunk, task, work, cb.__version__)
 
-                for future in [send(1) for _ in range(8)]:
+                for future in [send(1) for _ in range(WARM_UP_CHUNKS)]:
                     future.result()
                 for size in (1, 25, 100):
                     before, start = _cpu(watched), time.perf_counter()

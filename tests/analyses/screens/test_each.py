@@ -123,7 +123,7 @@ def test_the_column_is_chosen_once_and_is_never_the_by_column():
     # Within a batch, the masses 1 to 4 would pass for row numbers.
     table = {"t": [2.5] * 4 + [3.5] * 4, "mass": [1, 2, 3, 4, 5.5, 6, 7, 8.5]}
     screen = cb.each(table, "t", cb.mean)
-    assert screen.columns == {"by": "t", "values": "mass"}
+    assert screen.columns == {"labels": "t", "values": "mass"}
     assert screen["mean", "2.5"].high == pytest.approx(
         stats.t(3, 2.5, np.std([1, 2, 3, 4], ddof=1) / 2).ppf(0.975)
     )

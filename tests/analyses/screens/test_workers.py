@@ -61,7 +61,7 @@ def test_every_executor_gives_the_same_bits_for_a_sampled_model(monkeypatch):
 
 def test_blas_has_one_thread_during_a_screen_and_its_own_after():
     def most():
-        return max(each["num_threads"] for each in threadpool_info())
+        return max(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
 
     with threadpool_limits(2), ThreadPoolExecutor(3) as threads:
         before = most()

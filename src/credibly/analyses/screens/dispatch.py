@@ -58,10 +58,11 @@ class Dispatch:
 
     def run(self, executor: Executor | None) -> None:
         """Fit every group: on the executor while it lasts, or else on this machine."""
-        if executor is None:
-            self._run_here()
-        elif not self._run_on(executor):
-            self.notes.append("The executor stopped working, so this machine fitted the rest.")
+        with one_thread():
+            if executor is None:
+                self._run_here()
+            elif not self._run_on(executor):
+                self.notes.append("The executor stopped working, so this machine fitted the rest.")
         while len(self.outcomes) < len(self._groups):
             with pools.local_pool() as pool:
                 self._run_on(pool)
@@ -69,16 +70,15 @@ class Dispatch:
     def _run_here(self) -> None:
         """Fit groups in this process until what is left would repay starting workers."""
         total, timed = len(self._groups), 0.0
-        with one_thread():
-            for index, (label, rows) in enumerate(self._groups):
-                left, pace = total - index, timed / max(index - 1, 1)
-                worth = left >= _WORTH_GROUPS or (left > 1 and left * pace > _WORTH_SECONDS)
-                if worth and self._can_share:
-                    return
-                start = time.perf_counter()
-                self._record(index, [self._task(label, rows)])
-                self._next = index + 1
-                timed += max(0.0, time.perf_counter() - start - (0 if index else _WARM_UP_SECONDS))
+        for index, (label, rows) in enumerate(self._groups):
+            left, pace = total - index, timed / max(index - 1, 1)
+            worth = left >= _WORTH_GROUPS or (left > 1 and left * pace > _WORTH_SECONDS)
+            if worth and self._can_share:
+                return
+            start = time.perf_counter()
+            self._record(index, [self._task(label, rows)])
+            self._next = index + 1
+            timed += max(0.0, time.perf_counter() - start - (0 if index else _WARM_UP_SECONDS))
 
     @cached_property
     def _can_share(self) -> bool:

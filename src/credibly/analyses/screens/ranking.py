@@ -9,7 +9,7 @@ from credibly.analyses.figures import Axis, RankedFigure
 from credibly.text.rounding import percent
 
 # What each ready-made analysis opens its answer with. Otherwise the model's first quantity leads.
-_HEADLINES = ("LD50", "EC50", "difference", "ratio", "mean")
+_HEADLINES = ("LD50", "EC50", "ratio", "difference", "geometric_mean", "mean")
 # A report's charts: a model may have hundreds of quantities.
 _MOST_CHARTS = 4
 # Positive medians that span this factor are read as ratios.

@@ -35,7 +35,10 @@ def summarise(
         priors=_priors(fitted),
         checks=_checks(fitted),
         notes=[*_common(each.notes for each in fitted), *notes, *([_DETAILS] if details else [])],
-        columns={"by": labels.name, **dict(_common([*each.columns.items()] for each in fitted))},
+        columns={
+            "labels": labels.name,
+            **dict(_common([*each.columns.items()] for each in fitted)),
+        },
         left_out=sum(each.left_out for each in fitted),
         methods=(
             f'The rows for each value of "{labels.name}" were analysed on their own with credibly '

@@ -7,8 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 
 from threadpoolctl import threadpool_limits
 
@@ -21,33 +20,16 @@ from credibly.errors import CrediblyError
 _ORPHAN_SECONDS = 1.0
 
 
-class _OneThread:
-    """Holds BLAS to one thread, since the count changes the last bits of its sums.
+def one_thread() -> AbstractContextManager[object]:
+    """Hold BLAS to one thread from now on, since the count changes the last bits of its sums.
 
-    The setting belongs to the whole process, so the last thread to leave is the one to undo it.
+    Used in a ``with`` statement, the limit ends with the block.
     """
+    # Only a loaded library can be limited, and SciPy brings a BLAS of its own.
+    import scipy.special  # noqa: F401
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limits = ExitStack()
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            if not self._holders:
-                self._limits.enter_context(threadpool_limits(1))
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    self._limits.close()
-
-
-one_thread = _OneThread()
+    limit: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
+    return limit
 
 
 def fit_chunk(task: Task | bytes, groups: Groups, version: str) -> tuple[list[Outcome], float]:
@@ -58,9 +40,10 @@ def fit_chunk(task: Task | bytes, groups: Groups, version: str) -> tuple[list[Ou
     if version != __version__:
         raise CrediblyError(f"It has credibly {__version__}, not {version}.")
     loaded: Task = pickle.loads(task) if isinstance(task, bytes) else task
-    with one_thread():
-        start = time.perf_counter()
-        return [loaded(label, rows) for label, rows in groups], time.perf_counter() - start
+    # Never undone: the limit belongs to the process, where another thread may be in mid-chunk.
+    one_thread()
+    start = time.perf_counter()
+    return [loaded(label, rows) for label, rows in groups], time.perf_counter() - start
 
 
 def prepare_process() -> None:
