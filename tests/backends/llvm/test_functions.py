@@ -162,7 +162,7 @@ def test_results_do_not_depend_on_threads(monkeypatch):
     points = np.random.default_rng(0).normal(size=(8, 1001))
     results = []
     for cores in (1, 3):
-        monkeypatch.setattr(functions, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(functions, "usable_cores", lambda cores=cores: cores)
         results.append(np.concatenate(batch(points)))
     np.testing.assert_array_equal(*results)
 

@@ -1,13 +1,13 @@
 """Machine code bound to data, ready to call."""
 
 import ctypes
-import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
 
 from credibly._types import Floats
+from credibly.backends.cores import usable_cores
 from credibly.backends.llvm.binding import Binding
 from credibly.backends.llvm.layouts import AcrossElements, AcrossPoints
 from credibly.backends.llvm.machine import machine_code
@@ -46,10 +46,6 @@ def compile_density(program: Program) -> NativeDensity:
     )
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class CompiledBatch:
     """Maps points, one a column, to an array of shape (size, points) for each output.
 
@@ -81,7 +77,7 @@ class CompiledBatch:
         target = (results.ctypes.data, count, data.address)
 
         tasks = range(0, count, self._task)
-        threads = max(1, min(len(tasks), _cores(), _MOST_SCRATCH // data.scratch_size))
+        threads = max(1, min(len(tasks), usable_cores(), _MOST_SCRATCH // data.scratch_size))
         spare = [np.empty(data.scratch_size) for _ in range(threads)]
 
         def run(first: int) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from credibly._types import Floats
+from credibly.backends.cores import usable_cores
 from credibly.backends.native import NativeDensity
 from credibly.engines.hmc.chains import Chains, Progress
 from credibly.engines.hmc.estimation import Estimator, Kind
@@ -10,7 +11,6 @@ from credibly.engines.hmc.run import Run
 from credibly.engines.hmc.step_size import first_step
 from credibly.engines.hmc.warmup import LONGEST_WARM_UP, warm_up
 from credibly.errors import ModelError
-from credibly.posterior.convergence.diagnostics import usable_cores
 
 DEEPEST_TREE = 30  # A billion gradients for one draw.
 

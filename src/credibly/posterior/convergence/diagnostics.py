@@ -1,6 +1,5 @@
 """R-hat, effective sample sizes and Monte Carlo standard errors."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -149,13 +148,6 @@ def _by_block(compute: Callable[[_Block], Floats], draws: Floats, outputs: int =
         with ThreadPoolExecutor(usable_cores()) as pool:
             list(pool.map(fill, starts))
     return results
-
-
-def usable_cores() -> int:
-    """The number of cores on which this process may run."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _quantile(ordered: Floats, q: float) -> Floats:
