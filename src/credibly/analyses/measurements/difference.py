@@ -46,16 +46,18 @@ class Tabulated:
             * (high - low)
             / (2 * _student(ndtri(USUAL_POINTS[2]), freedom))
         )
-        count = _FIRST_NODES
+        stride = (len(_FINE) - 1) // (_FIRST_NODES - 1)
+        found = np.empty((2, len(_FINE)))
+        found[:, ::stride] = marginal.rough_cdf(median + x[::stride])
         while True:
-            stride = (len(_FINE) - 1) // (count - 1)
-            cdf, error = marginal.rough_cdf(median + x[::stride])
+            cdf, error = found[:, ::stride]
             scores = ndtri(np.clip(cdf, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL))
             fine = ndtr(_cubic(scores))
             doubt = np.abs(fine - ndtr(_cubic(scores[::2]))) / _HALVING_GAIN
-            if doubt.max() <= _TOLERANCE or count >= _MOST_NODES:
+            if doubt.max() <= _TOLERANCE or len(cdf) >= _MOST_NODES:
                 break
-            count = 2 * count - 1
+            between, stride = slice(stride // 2, None, stride), stride // 2
+            found[:, between] = marginal.rough_cdf(median + x[between])
         # Halving shows no error at the nodes that it keeps, so its worst is spread over the bulk.
         doubt = np.maximum(doubt, 4 * doubt.max() * fine * (1 - fine))
         error = doubt + np.interp(_FINE, _FINE[::stride], error)
