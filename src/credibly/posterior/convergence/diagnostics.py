@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from credibly._types import Floats
+from credibly.backends.cores import usable_cores
 from credibly.posterior.convergence.kernels import effective_sizes, rank_diagnostics
 from credibly.posterior.convergence.ranks import normal_scores, sort_rows
 
