@@ -31,10 +31,10 @@ def run(analyse: Callable[..., Result], files: Sequence[str], shared: Shared) ->
             Example:
               credibly mean masses.csv --column Mass
             '''
-            from credibly.analyses.mean import mean_of_table
+            from credibly.analyses import measurements
             from credibly.cli.runner import run
 
-            run(partial(mean_of_table, column=column), [file], shared)
+            run(partial(measurements.mean, column=column), [file], shared)
 
     The result gains the tables' notes and its provenance here.
     """
