@@ -70,11 +70,11 @@ def test_overdispersed_counts():
     midpoints, log_slopes = np.linspace(-1.5, 2.5, 300), np.linspace(-2, 3, 50)
     prior, shares = curves(doses, midpoints, log_slopes)
     shares = np.clip(shares, 1e-12, 1 - 1e-12)
-    plain, dispersed = 0.9 * stats.binom.pmf(y, 20, shares).prod(axis=2), 0
+    plain, dispersed = 2 * stats.binom.pmf(y, 20, shares).prod(axis=2), 0
     for score in np.arange(-4, 4.1, 0.5):
         total = 10 * np.exp(-1.25 * score)
         chance = stats.betabinom.pmf(y, 20, total * shares, total * (1 - shares)).prod(axis=2)
-        dispersed += 0.1 * chance * stats.norm.pdf(score) * 0.5
+        dispersed += chance * stats.norm.pdf(score) * 0.5
     result = cb.dose(doses, 20, y)
     masses = (prior * (plain + dispersed)).sum(axis=1)
     assert_close(result["LD50"], 10 ** quantiles(midpoints, masses))

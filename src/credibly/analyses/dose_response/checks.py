@@ -46,6 +46,8 @@ def count_effect(assay: Assay) -> Check:
         return effect(assay, False, "No treated animal responded.")
     if (y == n).all():
         return effect(assay, False, "Every treated animal responded.")
+    if len(assay.doses) == 1:
+        return effect(assay, False, "Only one dose was tested.")
     return effect(assay, rising)
 
 

@@ -1,33 +1,27 @@
-"""The four-parameter logistic, for a continuous response.
-
-The response is linear in its two asymptotes, which are integrated out by formula. That leaves
-three parameters, which fit on a grid even when the curve shows no plateau.
-"""
+"""The four-parameter logistic, for a continuous response."""
 
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from credibly._types import Floats
 from credibly.analyses.dose_response import checks
 from credibly.analyses.dose_response.assay import Assay
+from credibly.analyses.dose_response.asymptotes import Moments, Responses
 from credibly.analyses.dose_response.curve import Curve, describe_priors
 from credibly.analyses.dose_response.fitted import Fit
-from credibly.analyses.dose_response.marginals import DRAWS, Drawn, Quantity
+from credibly.analyses.dose_response.marginals import DRAWS, Drawn, Quantity, average
 from credibly.analyses.dose_response.settings import Settings
+from credibly.analyses.dose_response.summing import Interpolated, sum_out
 from credibly.analyses.result import Check
-from credibly.distributions import ScaledInvChi2
 from credibly.engines.choice import fit
 from credibly.errors import DataError
+from credibly.expr import Expr
 from credibly.model import Model
 
-# Priors, in ranges of the observed responses. The plateau may lie well past the last of them.
-_LEVEL_SD = 3.0
-# A fifth of an observation: close to 1/variance, but a curve through every point stays proper.
-_NOISE_DEGREES, _NOISE_SD = 0.2, 0.01
 # Four parameters need four doses, the control included, and the noise needs one value more.
 _FEWEST_DOSES, _FEWEST_VALUES = 4, 5
 _CHECK_DRAWS = 1000
@@ -37,17 +31,6 @@ _SURELY = 0.999
 _NEAR = 0.03
 # A curve that makes less than this share of its change by the top dose shows no plateau.
 _LEVELLED = 0.85
-
-
-class _Levels(NamedTuple):
-    """The normal posterior of the start and the change, given the curve and the variance."""
-
-    change: Any
-    change_precision: Any
-    start_precision: Any
-    pull: Any
-    """How far the start falls for each unit of change."""
-    log_likelihood: Any
 
 
 class _Sample(NamedTuple):
@@ -61,42 +44,10 @@ class _Sample(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Standardised:
-    """Responses less their mean, over their range."""
-
-    centre: float
-    range: float
-    sizes: Floats
-    means: Floats
-    within: float
-    """The sum of squares between replicates."""
-
-    @classmethod
-    def of(cls, assay: Assay) -> Self:
-        centre, spread = float(assay.y.mean()), float(np.ptp(assay.y))
-        values = (assay.y - centre) / spread
-        means = np.bincount(assay.index, values) / assay.sizes
-        within = float(((values - means[assay.index]) ** 2).sum())
-        return cls(centre, spread, assay.sizes, means, within)
-
-    def levels(self, shares: Any, variance: Any) -> _Levels:
-        """Integrate out the asymptotes, given the share of the change made at each dose."""
-        count, ridge = self.sizes.sum(), variance / _LEVEL_SD**2
-        average = (shares * self.sizes).sum() / count
-        centred = shares - average
-        pull = average * count / (count + ridge)
-        squares = (centred * centred * self.sizes).sum() + ridge * (1 + average * pull)
-        change = (centred * (self.sizes * self.means)).sum() / squares
-        residuals = self.means - change * (shares - pull)
-        misfit = self.within + (residuals * residuals * self.sizes).sum()
-        misfit += ridge * change * change * (1 + pull * pull)
-        volume = (count - 2) * np.log(variance) + np.log(squares * (count + ridge))
-        log_likelihood = -(volume + misfit / variance) / 2
-        return _Levels(change, squares / variance, (count + ridge) / variance, pull, log_likelihood)
-
-
-@dataclass(frozen=True, eq=False)
 class ContinuousFit(Fit):
+    data: Responses
+    shares: Expr
+    """The posterior probability of each of the variance's nodes, given the curve."""
     sample: _Sample
     unit: str | None
 
@@ -111,9 +62,13 @@ class ContinuousFit(Fit):
         return between + [self._from_control(each) for each in self.settings.percents]
 
     def other_quantities(self) -> list[Quantity]:
-        start, change, sd = self.sample.start, self.sample.change, self.sample.sd
-        named = {"baseline": start, "plateau": start + change, "sd": sd}
-        return [Quantity(name, self._drawn(each), unit=self.unit) for name, each in named.items()]
+        start, data = self.sample.start, self.data
+        log_variance = Interpolated(data.log_variances, *average(self.posterior, self.shares))
+        return [
+            Quantity("baseline", self._drawn(start), unit=self.unit),
+            Quantity("plateau", self._drawn(start + self.sample.change), unit=self.unit),
+            Quantity("sd", log_variance, lambda value: data.range * np.exp(value / 2), self.unit),
+        ]
 
     def direction(self) -> str:
         rising = float(np.mean(self.sample.change > 0))
@@ -134,14 +89,7 @@ class ContinuousFit(Fit):
         ]
 
     def priors(self) -> list[str]:
-        data = _Standardised.of(self.assay)
-        sd = _LEVEL_SD * data.range
-        return [
-            describe_priors(self.assay.scale, self.settings),
-            f"baseline ~ Normal({data.centre:.4g}, {sd:.3g}); "
-            f"plateau ~ Normal(baseline, {sd:.3g}); "
-            f"variance ~ ScaledInvChi2({_NOISE_DEGREES}, {_NOISE_SD * data.range:.3g}^2)",
-        ]
+        return [describe_priors(self.assay.scale, self.settings), self.data.priors()]
 
     def responses(self, x: Floats, count: int) -> Floats:
         midpoint, slope, start, change, _ = (each[:count, None] for each in self.sample)
@@ -181,20 +129,15 @@ def fit_continuous(
     assay: Assay, settings: Settings, rng: "np.random.Generator", unit: str | None
 ) -> ContinuousFit:
     _refuse_too_little(assay)
-    data, model = _Standardised.of(assay), Model()
-    variance = model.param("relative_variance", ScaledInvChi2(_NOISE_DEGREES, _NOISE_SD**2))
+    data, model = Responses.of(assay), Model()
     curve = Curve.added_to(model, assay, _rough_shares(assay), settings)
-    levels = data.levels(1 - curve.spared(assay.x, assay.has_control), variance)
-    model.factor("response", levels.log_likelihood)
+    moments = data.moments(1 - curve.spared(assay.x, assay.has_control))
+    shares = sum_out(model, "response", data.log_terms(moments))
     posterior = fit(model, rng=rng)
-    wanted = np.stack([curve.x_at(50), np.exp(curve.log_slope), variance, *levels[:-1]])
-    midpoint, slope, noise, change, of_change, of_start, pull = (
-        posterior[wanted].draws(DRAWS, rng).T
-    )
-    change = rng.normal(change, of_change**-0.5)
-    start = data.centre + data.range * rng.normal(-pull * change, of_start**-0.5)
-    sample = _Sample(midpoint, slope, start, data.range * change, data.range * np.sqrt(noise))
-    return ContinuousFit(assay, settings, posterior, curve, sample, unit)
+    wanted = np.stack([curve.x_at(50), np.exp(curve.log_slope), *moments])
+    midpoint, slope, *drawn = posterior[wanted].draws(DRAWS, rng).T
+    sample = _Sample(midpoint, slope, *data.draw(Moments(*drawn), rng))
+    return ContinuousFit(assay, settings, posterior, curve, data, shares, sample, unit)
 
 
 def _rough_shares(assay: Assay) -> Floats:

@@ -21,7 +21,7 @@ from credibly.engines.choice import fit
 from credibly.errors import ImproperPosteriorError
 from credibly.model import Model
 
-# Enough draws of the curve to tell a tail of 0.001 from one of 0.01, or a Bayes factor from 2.
+# Enough draws of the curve to tell a tail of 0.001 from one of 0.01, or a Bayes factor of 1 from 2.
 # Their seed is fixed, so that the user's seed cannot change which model is fitted.
 _CHECK_DRAWS, _CHECK_SEED = 128, 0
 
@@ -42,7 +42,7 @@ class CountFit(Fit):
         if self.settings.flat:
             return [curve]
         background = f"background ~ Beta{PRIOR}; " if self.assay.has_control else ""
-        return [curve, background + dispersion.PRIOR]
+        return [curve, background + dispersion.describe_prior(self.assay)]
 
     def _proportions(self, chances: Floats, rng: "np.random.Generator") -> Floats:
         """The proportion that responds in each row, given its chance of no response."""

@@ -50,6 +50,7 @@ class Curve:
         prior = Flat() if settings.flat else Normal(math.log(typical_slope(link)), SLOPE_SPREAD)
         log_slope = model.param("log_rise", prior)
         place = model.param("place", _STAND_IN)
+        level: Any
         if gap:  # any midpoint in the gap fits, so the level's range grows with the slope
             stretch = 1 + gap * np.exp(log_slope)
             level = place * stretch

@@ -13,34 +13,43 @@ from credibly.distributions import BetaBinomial, Binomial, Normal
 from credibly.expr import Expr
 from credibly.model import Model
 from credibly.posterior.posterior import Posterior
-from credibly.text.rounding import percent, probability
+from credibly.text.rounding import probability
 
-# Even odds would widen the intervals of well-behaved data by more than a quarter.
-_WEIGHT = 0.1
-# Doses at which none or all respond give Bayes factors a little above 1 with no sign of scatter.
-_WORTH_FITTING = 2
+# Prior odds of the beta-binomial. With one vessel a dose the data can hardly rule it out, and even
+# odds would widen the intervals of well-behaved data by more than a quarter. Replicates can.
+_ODDS, _ODDS_WITH_REPLICATES = 1 / 9, 1 / 2
+# The posterior odds from which it is fitted. Doses at which none or all respond raise the odds a
+# little, though they show no scatter, so this is twice the smaller prior odds.
+_WORTH_FITTING = 2 / 9
 # The log odds of the correlation within a vessel: 95% of this prior lies from 0.01 to 0.54.
 _TYPICAL_ODDS, _SPREAD = 0.1, 1.25
 _SCORES = np.linspace(-4, 3, 11)  # nodes over that prior, in sds
 # Keeps logarithms finite where a drawn chance has rounded to 0 or 1.
 _TINY = 1e-15
 
-PRIOR = (
-    f"overdispersion with probability {_WEIGHT}, and logit of its correlation ~ "
-    f"Normal(log {_TYPICAL_ODDS}, {_SPREAD})"
-)
 METHOD = (
-    f"Counts were binomial unless the Bayes factor for a beta-binomial passed {_WORTH_FITTING}; "
-    f"the two were then averaged by their evidence, from a prior weight of {percent(_WEIGHT)} on "
-    "the latter."
+    "Binomial and beta-binomial models were averaged by their evidence, unless the odds of the "
+    f"latter were below {_WORTH_FITTING:.2f}, when the binomial alone was used."
 )
+
+
+def prior_odds(assay: Assay) -> float:
+    replicated = np.count_nonzero(assay.index >= assay.treated.start) > len(assay.x)
+    return _ODDS_WITH_REPLICATES if replicated else _ODDS
+
+
+def describe_prior(assay: Assay) -> str:
+    return (
+        f"overdispersion at odds of 1 to {1 / prior_odds(assay):g}, with the logit of its "
+        f"correlation ~ Normal(log {_TYPICAL_ODDS}, {_SPREAD})"
+    )
 
 
 def favoured(assay: Assay, spared: Floats) -> bool:
-    """Whether the Bayes factor of beta-binomial against binomial is high enough to matter.
+    """Whether the beta-binomial is likely enough to matter.
 
-    It is the mean likelihood ratio over `spared`, draws of the binomial fit at each dose. That
-    errs low where the two posteriors differ much, but it is then large all the same.
+    Its Bayes factor is the mean likelihood ratio over `spared`, draws of the binomial fit at each
+    dose. That errs low where the two posteriors differ much, but it is then large all the same.
     """
     from scipy.special import gammaln
 
@@ -55,7 +64,7 @@ def favoured(assay: Assay, spared: Floats) -> bool:
     weights = np.exp(-(_SCORES**2) / 2)
     with np.errstate(over="ignore"):
         factor = weights @ np.exp(log_ratios).mean(axis=1) / weights.sum()
-    return bool(several.any() and factor > _WORTH_FITTING)
+    return bool(several.any() and factor * prior_odds(assay) > _WORTH_FITTING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +80,11 @@ class Mixture:
     def added_to(cls, model: Model, assay: Assay, spared: Expr) -> Self:
         log_odds = model.param("log_odds_of_correlation", Normal(math.log(_TYPICAL_ODDS), _SPREAD))
         total, q, unaffected = np.exp(-log_odds), spared[assay.index], assay.n - assay.y
-        plain = Binomial(assay.n, q).log_density(unaffected).sum() + math.log(1 - _WEIGHT)
+        plain = Binomial(assay.n, q).log_density(unaffected).sum()
         law = BetaBinomial(assay.n, total * q, total * (1 - q))
-        dispersed = law.log_density(unaffected).sum() + math.log(_WEIGHT)
-        either = np.logaddexp(plain, dispersed)
-        model.factor("unaffected", either)
+        dispersed = law.log_density(unaffected).sum() + math.log(prior_odds(assay))
+        either: Any = np.logaddexp(plain, dispersed)
+        model.factor("unaffected", either - math.log1p(prior_odds(assay)))
         return cls(log_odds, np.exp(dispersed - either))
 
     def vessel_chances(

@@ -33,7 +33,7 @@ def direction(rows: Rows, fits: Sequence[Fit]) -> str:
 
 def priors(fits: Sequence[Fit]) -> list[str]:
     """The priors, with what all groups share said once."""
-    found = []
+    found: list[str] = []
     for lines in zip(*(fit.priors() for fit in fits), strict=True):
         own = [fit.assay.about(line) for fit, line in zip(fits, lines, strict=True)]
         found += lines[:1] if len(set(lines)) == 1 else own

@@ -68,10 +68,10 @@ class DoseResult(Result):
         return figures(self.fits, self.rows_used, self.estimates)
 
     def extra_tables(self) -> Mapping[str, TextTable]:
-        tables = {"One-sided lower bounds (BMDL):": self._bound_table()}
+        tables = {"One-sided lower bounds (BMDL)": self._bound_table()}
         if self.classical:
             limits = "Wald" if self.fits[0].settings.continuous else "Fieller"
-            heading = f"Maximum likelihood, with {limits} limits:"
+            heading = f"Maximum likelihood, with {limits} limits"
             tables[heading] = classical_table(self.classical, self.level)
         return tables
 

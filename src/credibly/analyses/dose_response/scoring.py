@@ -10,6 +10,8 @@ from credibly._types import Floats
 _STEPS, _HALVINGS = 200, 30
 # A step that promises less than this gain in deviance moves no estimate by 1e-5 standard errors.
 _SETTLED = 1e-11
+# With huge counts rounding hides gains this small, and the climb stalls within 0.01 of an error.
+_HIDDEN = 1e-4
 
 
 class Local(NamedTuple):
@@ -38,15 +40,20 @@ def climb(local: Callable[[Floats], Local], start: Floats) -> Peak | None:
         step, _, rank, _ = np.linalg.lstsq(here.gradients, here.residuals, rcond=1e-7)
         if rank < len(point):
             return None
-        if here.residuals @ here.gradients @ step < _SETTLED * max(here.deviance, 1e-6):
-            covariance = np.linalg.inv(here.gradients.T @ here.gradients)
-            squares, degrees = here.residuals @ here.residuals, len(here.residuals) - len(point)
-            return Peak(point, covariance, here.deviance, float(squares), degrees)
+        gain = here.residuals @ here.gradients @ step
+        if gain < _SETTLED * max(here.deviance, 1e-6):
+            return _peak(point, here)
         for _ in range(_HALVINGS):
-            if (there := local(point + step)).deviance <= here.deviance:
+            if (there := local(point + step)).deviance < here.deviance:
                 break
             step = step / 2
         else:
-            return None
+            return _peak(point, here) if gain < _HIDDEN else None
         point, here = point + step, there
     return None
+
+
+def _peak(point: Floats, here: Local) -> Peak:
+    covariance = np.linalg.inv(here.gradients.T @ here.gradients).astype(float)
+    squares, degrees = float(here.residuals @ here.residuals), len(here.residuals) - len(point)
+    return Peak(point, covariance, float(here.deviance), squares, degrees)

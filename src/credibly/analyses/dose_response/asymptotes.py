@@ -1,0 +1,113 @@
+"""The asymptotes and noise of a continuous response, integrated out of its likelihood.
+
+The response is linear in its start and its change, so they go by formula. The variance is summed.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from credibly._types import Floats
+from credibly.analyses.dose_response.assay import Assay
+from credibly.analyses.dose_response.summing import DEPTH, SPACING, draw_nodes
+
+# Priors, in ranges of the observed responses. The plateau may lie well past the last of them.
+_LEVEL_SD = 3.0
+# A fifth of an observation: close to 1/variance, but a curve through every point stays proper.
+_NOISE_DEGREES, _NOISE_SD = 0.2, 0.01
+_PRIOR_SQUARES = _NOISE_DEGREES * _NOISE_SD**2
+# Added to the count of values in setting the spacing, since few give a skewed log variance.
+_SKEW_ALLOWANCE = 8
+_BATCH = 2**15  # draws times nodes, which then stay in the processor's cache
+
+
+class Moments(NamedTuple):
+    """All that the likelihood needs of the share of the change that a curve makes at each dose."""
+
+    average: Any
+    squares: Any
+    product: Any
+
+
+class _Given(NamedTuple):
+    """The normal posterior of the change and of the start, given a curve and a variance."""
+
+    change: Any
+    squares: Any
+    pull: Any
+    """How far the start falls for each unit of change."""
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """Responses less their mean, over their range."""
+
+    centre: float
+    range: float
+    count: int
+    sizes: Floats
+    sums: Floats
+    total: float
+    """The sum of squares."""
+
+    @classmethod
+    def of(cls, assay: Assay) -> Self:
+        centre, spread = float(assay.y.mean()), float(np.ptp(assay.y))
+        values = (assay.y - centre) / spread
+        values -= values.mean()
+        sums = np.bincount(assay.index, values).astype(float)
+        return cls(centre, spread, len(values), assay.sizes, sums, float(values @ values))
+
+    def priors(self) -> str:
+        sd = _LEVEL_SD * self.range
+        return (
+            f"baseline ~ Normal({self.centre:.4g}, {sd:.3g}); "
+            f"plateau ~ Normal(baseline, {sd:.3g}); "
+            f"variance ~ ScaledInvChi2({_NOISE_DEGREES}, {_NOISE_SD * self.range:.3g}^2)"
+        )
+
+    @cached_property
+    def log_variances(self) -> Floats:
+        """From below that of a curve through every dose's mean, to above that of a level line."""
+        within = max(self.total - float(self.sums @ (self.sums / self.sizes)), 0.0)
+        lowest, highest = np.log((np.array([within, self.total]) + _PRIOR_SQUARES) / self.count)
+        reach = 2 * DEPTH / self.count
+        # The log density falls as t - 1 + exp(-t) on either side; these bound the two roots.
+        below, above = math.log(1 + reach + math.sqrt(2 * reach)), reach + math.sqrt(2 * reach)
+        step = SPACING * math.sqrt(2 / (self.count + _SKEW_ALLOWANCE))
+        return np.arange(lowest - below, highest + above + step, step)
+
+    def moments(self, shares: Any) -> Moments:
+        average = (shares * self.sizes).sum() / self.count
+        centred = shares - average
+        return Moments(average, (centred * centred * self.sizes).sum(), (centred * self.sums).sum())
+
+    def log_terms(self, moments: Moments) -> Any:
+        """The log of the likelihood times the variance's prior, at each of `log_variances`."""
+        variance = np.exp(self.log_variances)
+        change, squares, _ = self._given(moments, variance)
+        fixed = (self.count - 2 + _NOISE_DEGREES) * self.log_variances
+        fixed += np.log(self.count + variance / _LEVEL_SD**2)
+        misfit = self.total + _PRIOR_SQUARES - change * moments.product
+        return -(fixed + np.log(squares) + misfit / variance) / 2
+
+    def draw(self, moments: Moments, rng: "np.random.Generator") -> tuple[Floats, Floats, Floats]:
+        """The start, the change and the sd, in the user's units, for each of many curves."""
+        nodes, size = [], max(_BATCH // len(self.log_variances), 1)
+        for first in range(0, len(moments.average), size):
+            terms = self.log_terms(Moments(*(each[first : first + size, None] for each in moments)))
+            nodes.append(draw_nodes(np.exp(terms - terms.max(axis=1, keepdims=True)), rng))
+        variance = np.exp(self.log_variances)[np.concatenate(nodes)]
+        mean, squares, pull = self._given(moments, variance)
+        change = rng.normal(mean, np.sqrt(variance / squares))
+        start = rng.normal(-pull * change, (self.count / variance + _LEVEL_SD**-2) ** -0.5)
+        return self.centre + self.range * start, self.range * change, self.range * np.sqrt(variance)
+
+    def _given(self, moments: Moments, variance: Floats) -> _Given:
+        ridge = variance / _LEVEL_SD**2
+        pull = moments.average * (self.count / (self.count + ridge))
+        squares = moments.squares + ridge * (1 + moments.average * pull)
+        return _Given(moments.product / squares, squares, pull)
