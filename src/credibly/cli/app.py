@@ -1,6 +1,8 @@
 """The list of commands, and how a run ends."""
 
+import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated, NoReturn
@@ -20,6 +22,7 @@ from credibly.text.layout import printable
 # Each file imports its analysis inside the function, so that no command pays for another.
 COMMANDS: list[Callable[..., None]] = [demo, mean, compare, dose]
 
+_RARELY = 200_000  # allocations between collections
 _BAD_INPUT = 2
 # What a shell reports for a process ended by SIGPIPE. Typer gives Ctrl-C its 130.
 _BROKEN_PIPE = 141
@@ -27,6 +30,10 @@ _BROKEN_PIPE = 141
 
 def main() -> None:
     """Run the command in ``sys.argv``, and exit."""
+    # A run is mostly imports. Sweeping their objects for cycles, and starting threads for linear
+    # algebra that is all small, would add a quarter to it.
+    gc.set_threshold(_RARELY)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label that the terminal cannot encode must not cost the user the answer.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -41,6 +48,8 @@ def main() -> None:
         if isinstance(stop.__context__, BrokenPipeError):
             sys.exit(_BROKEN_PIPE)
         raise
+    finally:
+        gc.freeze()  # or the interpreter sweeps them all again as it exits
 
 
 def _build() -> typer.Typer:
