@@ -1,4 +1,4 @@
-"""Nine posteriors of stan-dev/posteriordb, written in credibly. The data stay outside the project."""
+"""Nine posteriors of stan-dev/posteriordb, in credibly. Their data stay outside the project."""
 
 import gzip
 import json

@@ -76,9 +76,13 @@ def test_grid(model):
         )
 
 
-@pytest.mark.parametrize("model", ANSWERS)
-def test_nuts(model):
-    post = cb.fit(model(), method="nuts")
+# At 1,000 draws a tail quantile's MCSE is itself noisy, and one seed in a hundred passes four of
+# them. The longer runs are the sharper test; test_stated_error covers the default over 200 seeds.
+@pytest.mark.parametrize(
+    ("model", "draws"), [(student, 1000), (weak_priors, 1000), *((m, 25_000) for m in ANSWERS)]
+)
+def test_nuts(model, draws):
+    post = cb.fit(model(), method="nuts", draws=draws)
     for name, (mean, *quantiles, _) in ANSWERS[model].items():
         assert abs(post[name].mean() - mean) < 4 * post[name].error()
         assert (np.abs(post[name].quantile(Q) - quantiles) < 4 * post[name].error(Q)).all()

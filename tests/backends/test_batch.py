@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.expr import as_expr, variable
 
 

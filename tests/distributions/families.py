@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import credibly.distributions as d
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.expr import variable
 from credibly.expr.derivatives import gradient
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import credibly.distributions as d
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.expr import variable
 from credibly.expr.program import schedule
 from tests.distributions.families import assert_follows, assert_gradient, at, draws

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import special
 
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.expr import numpy_api, variable
 from credibly.expr.affine import affine
 from credibly.expr.derivatives import gradient

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from credibly._types import Floats
-from credibly.expr import Expr
 from credibly.expr.primitives import ELEMENTWISE, move_rows
-from credibly.expr.program import Program, Step, schedule
+from credibly.expr.program import Program, Step
 
 # Elements in the widest temporary: 128 kB stays in cache, and below malloc's call to the system.
 _BLOCK_ELEMENTS = 16_000
@@ -44,28 +43,17 @@ class BatchFunction:
             for slot, first, last in self._inputs:
                 values[slot] = points[first:last, block]
             for slot, function, args, spent in self._operations:
-                values[slot] = function(*[values[arg] for arg in args])
+                if len(args) == 2:  # the usual cases, spared a list
+                    values[slot] = function(values[args[0]], values[args[1]])
+                elif len(args) == 1:
+                    values[slot] = function(values[args[0]])
+                else:
+                    values[slot] = function(*[values[arg] for arg in args])
                 for arg in spent:
                     values[arg] = None
             for result, slot in zip(results, self.program.outputs, strict=True):
                 result[:, block] = values[slot]
         return results
-
-
-def evaluate(inputs: Sequence[Expr], outputs: Sequence[Expr], points: Floats) -> list[Floats]:
-    """Each output at each column of ``points``, with the points on the first axis.
-
-    Examples
-    --------
-    >>> from credibly.expr import variable
-    >>> x = variable("x")
-    >>> evaluate([x], [x * [1, 10]], np.array([[2.0, 3.0]]))[0]
-    array([[ 2., 20.],
-           [ 3., 30.]])
-    """
-    results = BatchFunction(schedule(inputs, outputs))(points)
-    count = points.shape[1]
-    return [r.T.reshape(count, *e.shape) for r, e in zip(results, outputs, strict=True)]
 
 
 def _initial_value(step: Step) -> Any:
@@ -96,4 +84,26 @@ def _function(step: Step, steps: Sequence[Step]) -> tuple[Callable[..., Any], Se
         for weights, other in (summed.args, summed.args[::-1]):
             if steps[weights].op == "const" and steps[weights].size == steps[other].size:
                 return partial(np.dot, steps[weights].attr.reshape(1, -1)), (other,)
-    return partial(move_rows, step.op, step.attr, step.size), step.args
+    moving = _regular(step) if step.op in ("take", "scatter") and step.attr.size else None
+    return moving or partial(move_rows, step.op, step.attr, step.size), step.args
+
+
+def _regular(step: Step) -> Callable[[Floats], Floats] | None:
+    """A faster way, if the index is a range or marks off equal runs of rows."""
+    index, size = step.attr, step.size
+    first, count = int(index[0]), index.size
+    if index[-1] == first + count - 1 and (count < 3 or (index[1:] > index[:-1]).all()):
+        places = slice(first, first + count)
+        if step.op == "take":
+            return lambda rows: rows[places]
+
+        def placed(rows: Floats) -> Floats:
+            result = np.zeros((size, rows.shape[1]))
+            result[places] = rows
+            return result
+
+        return placed
+    runs = step.op == "scatter" and count % size == 0
+    if runs and (index.reshape(size, -1) == np.arange(size)[:, None]).all():
+        return lambda rows: rows.reshape(size, -1, rows.shape[1]).sum(axis=1)
+    return None

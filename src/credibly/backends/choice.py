@@ -1,14 +1,29 @@
 """The choice of back end for a batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 
 from credibly._types import Floats
 from credibly.backends.batch import BatchFunction
-from credibly.expr.program import Program
+from credibly.expr import Expr
+from credibly.expr.program import Program, schedule
 
 # Elements of arithmetic in one call that NumPy does in about the time of a compile.
-_REPAYS_COMPILING = 30_000_000
+_REPAYS_COMPILING = ContextVar("repays_compiling", default=30_000_000)
+# The same, for the time of binding data to machine code that an earlier fit compiled.
+_REPAYS_BINDING = 200_000
+
+
+@contextmanager
+def many_alike() -> Iterator[None]:
+    """Declare that so many fits of one model are coming that compiling it is as good as free."""
+    token = _REPAYS_COMPILING.set(_REPAYS_BINDING)
+    try:
+        yield
+    finally:
+        _REPAYS_COMPILING.reset(token)
 
 
 class Function:
@@ -21,7 +36,10 @@ class Function:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.cost = program.cost
-        self.with_numpy = BatchFunction(program)
+
+    @cached_property
+    def with_numpy(self) -> BatchFunction:
+        return BatchFunction(self.program)
 
     def __reduce__(self) -> tuple[type["Function"], tuple[Program]]:
         return Function, (self.program,)
@@ -33,5 +51,22 @@ class Function:
         return CompiledBatch(self.program)
 
     def __call__(self, points: Floats) -> list[Floats]:
-        large = self.cost * points.shape[1] >= _REPAYS_COMPILING
+        large = self.cost * points.shape[1] >= _REPAYS_COMPILING.get()
         return self._compiled(points) if large else self.with_numpy(points)
+
+
+def evaluate(inputs: Sequence[Expr], outputs: Sequence[Expr], points: Floats) -> list[Floats]:
+    """Each output at each column of ``points``, with the points on the first axis.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from credibly.expr import variable
+    >>> x = variable("x")
+    >>> evaluate([x], [x * [1, 10]], np.array([[2.0, 3.0]]))[0]
+    array([[ 2., 20.],
+           [ 3., 30.]])
+    """
+    results = Function(schedule(inputs, outputs))(points)
+    count = points.shape[1]
+    return [r.T.reshape(count, *e.shape) for r, e in zip(results, outputs, strict=True)]

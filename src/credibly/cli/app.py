@@ -22,7 +22,7 @@ from credibly.text.layout import printable
 # Each file imports its analysis inside the function, so that no command pays for another.
 COMMANDS: list[Callable[..., None]] = [demo, mean, compare, dose]
 
-_RARELY = 200_000  # allocations between collections
+_RARELY = 50_000  # allocations between collections
 _BAD_INPUT = 2
 # What a shell reports for a process ended by SIGPIPE. Typer gives Ctrl-C its 130.
 _BROKEN_PIPE = 141

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from credibly._types import Seed
+from credibly.backends.cores import one_thread_of_blas
 from credibly.engines import exact, grid, importance, laplace, nuts, smc
 from credibly.engines.numerical import Unconverged, heavy_modes
 from credibly.engines.search import Survey, survey
@@ -22,6 +23,7 @@ Method: TypeAlias = Literal["auto", "exact", "grid", "importance", "smc", "nuts"
 _TEXTBOOK_POINTS = 100
 
 
+@one_thread_of_blas
 def fit(
     model: Model,
     method: Method = "auto",

@@ -26,7 +26,8 @@ _HOPEFUL = 0.15  # the last refit has not been tried, and may be much the best
 _LEAST_EFFICIENCY = 0.03
 _FINAL_ROUNDS = 3
 _MARGIN = 1.1
-# Up to here the weights have a variance, so the stated error can be trusted.
+# Up to here the weights have a variance, so the stated error can be trusted. Up to RELIABLE_K
+# passes only with heavier tails and more points.
 _FINITE_VARIANCE_K = 0.5
 # A peak further than this from the bulk, in sds, marks a funnel. A proposal fitted to the bulk
 # then misses the neck so completely that no weight gives it away.
@@ -91,7 +92,7 @@ def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
     proposal, efficiency = _adapt(survey, rng)
     solution, cause = None, "no proposal came near the posterior's shape"
     level = 0
-    for _ in range(_FINAL_ROUNDS):
+    for attempt in range(_FINAL_ROUNDS):
         if efficiency < _LEAST_EFFICIENCY:
             break
         wanted = _MARGIN * EFFECTIVE_SIZE / (efficiency if level else max(efficiency, _HOPEFUL))
@@ -104,7 +105,7 @@ def _solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
         solution = _solution(survey, sample)
         weights, k = solution.cloud.weights, solution.diagnostics["pareto_k"]
         efficiency = _efficiency(weights)
-        reliable = k <= _FINITE_VARIANCE_K or _tame(weights)
+        reliable = k <= (pareto.RELIABLE_K if attempt else _FINITE_VARIANCE_K) or _tame(weights)
         if reliable and solution.cloud.effective_size >= EFFECTIVE_SIZE:
             return solution
         cause = f"Pareto k was {k:.2f} and the effective size {solution.cloud.effective_size:,.0f}"

@@ -12,6 +12,7 @@ from credibly.engines.search import Survey
 from credibly.engines.search.centring import non_centred
 from credibly.engines.search.survey import recentred
 from credibly.errors import ModelError
+from credibly.model.likelihood import is_generalised_linear
 from credibly.model.target import Target
 from credibly.posterior.cloud import Chains, Cloud
 from credibly.posterior.diagnostics import Attempt, Diagnostics
@@ -25,8 +26,11 @@ LEAST_ESS = 400
 # Where larger steps diverged twice, a short clean run may only have missed the funnel's neck.
 _WARY_ESS = 2000
 
-# Acceptance rates to tune for, in turn. Group effects nearly always need more than the first.
-_ACCEPTANCES = (0.8, 0.9, 0.97, 0.995)
+# Acceptance rates to tune for, in turn. At the usual 0.8, a third of the runs of even a normal
+# model have a divergence, and starting again costs more than the smaller steps do.
+_ACCEPTANCES = (0.86, 0.94, 0.98, 0.995)
+# A scale whose logarithm has a larger sd than this nearly always needs the second of them.
+_LOOSE_SCALE = 0.8
 # The chains may grow to this many draws in all, or the user's own number if that is more.
 _MOST_DRAWS = 128_000
 _MOST_VALUES = 250_000_000  # 2 GB of draws
@@ -130,7 +134,8 @@ def solve(survey: Survey, rng: "np.random.Generator", settings: Settings) -> Nut
         if fault is None:
             return solution
         effects = ", ".join(non_centred(form.target))
-        label = f"nuts at acceptance {acceptance}" + (f", {effects} non-centred" if effects else "")
+        step = solution.diagnostics["step_size"]
+        label = f"nuts with steps of {step:.2g}" + (f", {effects} non-centred" if effects else "")
         tried.append(Attempt(label, fault))
         # Smaller steps mend divergences only.
         hopeless += not solution.diagnostics["divergences"] or solution.rhat.max() > _HOPELESS_RHAT
@@ -152,8 +157,7 @@ def _plan(survey: Survey) -> Iterator[tuple[Survey, float]]:
     if not effects and not target.centred:
         yield from ((survey, acceptance) for acceptance in _ACCEPTANCES)
         return
-    acceptances = _ACCEPTANCES[1:] if effects else _ACCEPTANCES
-    yield from ((survey, acceptance) for acceptance in acceptances[:2])
+    yield from ((survey, acceptance) for acceptance in _ACCEPTANCES[::2])
     other = Target(target.definition, () if target.centred else effects)
     position = recentred(target, other, survey.position[:, None])[:, 0]
     flipped = Survey(other, [], position, np.minimum(survey.scale, 1.0))
@@ -186,6 +190,10 @@ def _sample(
             gradient_cost=2.0 * target.density.cost,
         )
         sampler.warm_up(settings.warmup)
+        funnelled = not is_generalised_linear(target.definition) or bool(non_centred(target))
+        loose = funnelled and (sampler.spread[target.bounded] > _LOOSE_SCALE).any()
+        if loose and settings.warmup is None and acceptance < _ACCEPTANCES[1]:
+            sampler.retune(_ACCEPTANCES[1])
         run, draws, stride = sampler.sample(settings.draws), settings.draws, 1
         while True:
             solution = NutsSolution(survey, run, least_ess)

@@ -1,12 +1,12 @@
 """A graph as a flat list of steps: all that a back end sees."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from credibly.errors import ModelError
 from credibly.expr.graph import Expr
-from credibly.expr.traversal import ordered
+from credibly.expr.traversal import inputs_of, ordered
 
 
 class Step(NamedTuple):
@@ -62,15 +62,26 @@ def schedule(inputs: Sequence[Expr], outputs: Sequence[Expr]) -> Program:
             continue
         if op == "input":
             if node not in offsets:
-                raise ModelError(
-                    f"'{attr.name}' is not a parameter of this model. It belongs to another "
-                    "model, or was added after the fit. Use what this model's m.param returned."
-                )
+                raise _stranger(node)
             attr = offsets[node]
-        args = tuple([slot_of[arg] for arg in node.args])
+        args = tuple(map(slot_of.__getitem__, node.args))
         # Data count as the same only if they are one object: equal values must not change steps.
         key = (op, args, node.size, attr if op == "input" else id(attr))
         slot_of[node] = slot = known.setdefault(key, len(steps))
         if slot == len(steps):
-            steps.append(Step(op, args, node.size, attr))
+            steps.append(Step._make((op, args, node.size, attr)))
     return Program(tuple(steps), tuple(slot_of[node] for node in outputs), dimension)
+
+
+def check_inputs(inputs: Collection[Expr], outputs: Sequence[Expr]) -> None:
+    """Refuse outputs that depend on anything but ``inputs``, a set or a dict."""
+    for node in inputs_of(*outputs):
+        if node not in inputs:
+            raise _stranger(node)
+
+
+def _stranger(node: Expr) -> ModelError:
+    return ModelError(
+        f"'{node}' is not a parameter of this model. It belongs to another model, or was added "
+        "after the fit. Use what this model's m.param returned."
+    )

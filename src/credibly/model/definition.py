@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from credibly._types import Floats, Shape
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.distributions.base import Distribution
 from credibly.errors import ModelError
 from credibly.expr import Expr, Operand, as_expr, constant
-from credibly.expr.program import schedule
+from credibly.expr.program import check_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class Definition:
         """The expression that a name or a user's expression stands for in this model."""
         if not isinstance(question, str):
             expression = as_expr(question)
-            schedule(self.nodes, [expression])  # refuses another model's parameters
+            check_inputs(self.rows, [expression])
             return expression
         if question in self.quantities:
             return self.quantities[question]

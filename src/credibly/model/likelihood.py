@@ -11,7 +11,7 @@ from credibly.expr import Expr, constant, ops
 from credibly.expr.affine import Affine, affine, is_affine
 from credibly.expr.graph import ZERO
 from credibly.expr.structure import broadcast, matvec, total
-from credibly.expr.traversal import ordered
+from credibly.expr.traversal import ordered, substitute
 from credibly.model.definition import Definition, Observation, layout
 from credibly.model.rows import distinct_rows
 
@@ -129,10 +129,15 @@ def _squares(form: Affine, fit: LeastSquares) -> Expr:
     return constant(fit.residual) + total(gaps * gaps)
 
 
-def is_generalised_linear(definition: Definition) -> bool:
-    """Whether this is a generalised linear model, give or take its priors."""
+def is_generalised_linear(definition: Definition, scaled_effects: bool = False) -> bool:
+    """Whether this is a generalised linear model, give or take its priors.
+
+    With ``scaled_effects``, a positive scalar times a vector parameter counts as linear too.
+    """
 
     def linked(expression: Expr) -> bool:
+        if scaled_effects:
+            expression = substitute([expression], _scaled_effects(expression))[0]
         while expression.op in ("exp", "expit", "sqrt", "take", "fill"):
             expression = expression.args[0]
         return is_affine(expression)
@@ -142,3 +147,14 @@ def is_generalised_linear(definition: Definition) -> bool:
         not isinstance(d, Mixture) and all(map(linked, d.parameters.values()))
         for d in distributions
     )
+
+
+def _scaled_effects(expression: Expr) -> dict[Expr, Expr]:
+    """Each product such as ``tau * z``, with its ``z``."""
+    return {
+        node: effects
+        for node in ordered([expression])
+        if node.op == "mul" and all(arg.op == "input" for arg in node.args)
+        for scale, effects in (node.args, node.args[::-1])
+        if scale.size == 1 and scale.attr.low >= 0 and effects.shape == node.shape != ()
+    }

@@ -10,7 +10,7 @@ from credibly.distributions.base import Distribution
 from credibly.errors import DataError, ModelError
 from credibly.expr import Expr, Operand, as_expr, variable
 from credibly.expr.graph import as_floats, position
-from credibly.expr.program import schedule
+from credibly.expr.program import check_inputs
 from credibly.expr.ranges import value_range
 from credibly.model.definition import Definition, Observation, Parameter
 from credibly.model.prior import prior_points
@@ -160,9 +160,7 @@ class Model:
         parts = (self._parameters, self._observations, self._derived, self._factors)
         if any(name in part for part in parts):
             raise ModelError(f"The model already has something called '{name}'. Use another name.")
-        varying = [expression for expression in expressions if not expression.is_constant]
-        if varying:  # scheduling refuses another model's parameters
-            schedule([p.node for p in self._parameters.values()], varying)
+        check_inputs({p.node for p in self._parameters.values()}, expressions)
 
 
 def _fits(inner: Shape, outer: Shape) -> bool:

@@ -10,6 +10,8 @@ import numpy as np
 
 from credibly._types import Floats
 
+LANDMARKS = np.array([0.025, 0.2, 0.5, 0.8, 0.975])
+
 
 class Figure(NamedTuple):
     value: Floats
@@ -44,6 +46,10 @@ class Law(ABC):
         """A rough sd that exists for any distribution: half the central 68% interval."""
         low, high = self.quantile_values(np.array([0.16, 0.84]))
         return np.asarray((high - low) / 2)
+
+    def landmarks(self) -> Floats:
+        """A few places across the bulk, roughly at the quantiles ``LANDMARKS``."""
+        return self.quantile_values(LANDMARKS)
 
     def settled(self) -> "Law":
         """A law that is good in the bulk and refines no further, for work on the whole shape."""

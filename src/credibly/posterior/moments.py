@@ -1,5 +1,6 @@
 """Telling when a mean or sd does not exist, although a finite sum gives a number for it."""
 
+import math
 from collections.abc import Callable
 from typing import Literal, TypeAlias
 
@@ -32,9 +33,13 @@ _MOST_POLES = 200
 Tails: TypeAlias = Literal["bounded", "light", "unknown"]
 
 
+def is_bounded(expression: Expr) -> bool:
+    return all(map(math.isfinite, value_range(expression)))
+
+
 def tails_of(expression: Expr, definition: Definition) -> Tails:
     """What the model alone says: it is bounded, or its parameters' priors have variances."""
-    if np.isfinite(value_range(expression)).all():
+    if is_bounded(expression):
         return "bounded"
     used = inputs_of(expression)
     light = all(p.has_variance for p in definition.parameters if p.node in used)
@@ -63,8 +68,11 @@ def far_tail_dominates(sizes: Floats, weights: Floats) -> Bools:
     # Only points this far out can hold a dominant share in so little probability.
     far = sizes > (0.1 * DOMINANT_SHARE / FAR_TAIL) * totals[:, None]
     found = np.zeros(len(sizes), bool)
-    for row in np.flatnonzero((far * sizes) @ weights > DOMINANT_SHARE * totals):
-        outward = np.flatnonzero(far[row])[np.argsort(-sizes[row, far[row]])]
+    for row in np.flatnonzero(far.any(axis=1)):
+        outward = np.flatnonzero(far[row])
+        if sizes[row, outward] @ weights[outward] <= DOMINANT_SHARE * totals[row]:
+            continue
+        outward = outward[np.argsort(-sizes[row, outward])]
         beyond = outward[np.cumsum(weights[outward]) <= FAR_TAIL]
         found[row] = sizes[row, beyond] @ weights[beyond] > DOMINANT_SHARE * totals[row]
     return found

@@ -108,11 +108,15 @@ class Refined(Law):
         return self._refine("a probability", lambda law: law.tail(x, upper), accept)[1]
 
     def settled(self) -> Law:
-        x = self.quantile(np.array([0.025, 0.2, 0.5, 0.8, 0.975])).value
-        for law in self._laws():
-            if law.tail(x, upper=False).error.max() <= PROBABILITY_TOLERANCE:
-                break
-        return law.settled()
+        return self._settled
+
+    @cached_property
+    def _settled(self) -> Law:
+        def accept(law: Law, figure: Figure) -> Bools:
+            return np.asarray(figure.error <= PROBABILITY_TOLERANCE)
+
+        found = self._refine("the shape", lambda law: law.tail(law.landmarks(), False), accept)
+        return found[0].settled()
 
 
 def _within(figure: Figure, tolerance: Floats) -> Bools:

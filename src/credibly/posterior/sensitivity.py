@@ -4,14 +4,15 @@ From Kallioinen, Paananen, Bürkner and Vehtari, "Detecting and diagnosing prior
 sensitivity with power-scaling" (2023).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from functools import cache, cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 
 from credibly._types import Floats
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.distributions import Normal
 from credibly.errors import ModelError
 from credibly.expr import Expr, Operand, ops
@@ -37,11 +38,20 @@ _NEGLIGIBLE_WEIGHT = 1e-12
 _MOST_ROWS = 40  # printed; all can be looked up
 
 
-class Leaning(NamedTuple):
+@dataclass(frozen=True, repr=False, eq=False)
+class Leaning:
     """One quantity's response to the prior and to the likelihood."""
 
     prior: Response
-    likelihood: Response
+    _find_likelihood: Callable[[], Response]
+
+    @cached_property
+    def likelihood(self) -> Response:
+        """Found on first use, since it costs a pass over the data at every point."""
+        return self._find_likelihood()
+
+    def __repr__(self) -> str:
+        return f"Leaning(prior={self.prior}, likelihood={self.likelihood})"
 
     @property
     def leans_on_prior(self) -> bool:
@@ -78,7 +88,7 @@ class Sensitivity(PrintedRows[Leaning]):
         cells = [
             [
                 name,
-                *(f"{response.sensitivity:.3f}" for response in row),
+                *(f"{response.sensitivity:.3f}" for response in (row.prior, row.likelihood)),
                 *(f"{shift:+z.2f}" for shift in row.prior[1:]),
                 row.diagnosis,
             ]
@@ -103,20 +113,33 @@ def sensitivity(
 ) -> Sensitivity:
     definition = solution.definition
     asked, scaled = _asked(definition, quantities), _scaled(definition, priors)
-    likelihoods = [total_log_likelihood(seen) for seen in definition.observations.values()]
-    likelihoods += [factor.sum() for factor in definition.factors.values()]
-    factors = [sum((p.log_prior for p in scaled), ZERO), sum(likelihoods, ZERO)]
     cloud = _cloud(solution, condition)
     kept = cloud.weights > _NEGLIGIBLE_WEIGHT
-    weights = cloud.weights[kept] / cloud.weights[kept].sum()
-    found = evaluate(definition.nodes, [*factors, *asked.values()], cloud.points[:, kept])
-    scores = _finite("The log density", np.array(found[:2]))
-    scores -= scores[:, [np.argmax(weights)]]  # so that a constant factor scores exactly zero
+    points, weights = cloud.points[:, kept], cloud.weights[kept] / cloud.weights[kept].sum()
+
+    def scores(log_factor: Floats) -> Floats:
+        # Measured from one point, so that a constant factor scores exactly zero.
+        return np.asarray(_finite("The log density", log_factor) - log_factor[np.argmax(weights)])[
+            None
+        ]
+
+    @cache
+    def likelihood_scores() -> Floats:
+        terms = [total_log_likelihood(seen) for seen in definition.observations.values()]
+        terms += [factor.sum() for factor in definition.factors.values()]
+        return scores(definition.evaluate(sum(terms, ZERO), points))
+
+    def likelihood_response(element: Floats) -> Response:
+        return responses(element, weights, likelihood_scores())[0]
+
+    log_prior = sum((p.log_prior for p in scaled), ZERO)
+    prior, *found = evaluate(definition.nodes, [log_prior, *asked.values()], points)
     rows = {}
-    for name, values in zip(asked, found[2:], strict=True):
+    for name, values in zip(asked, found, strict=True):
         elements = _finite(f"'{name}'", values).reshape(len(weights), -1).T
         for label, element in zip(element_names(name, asked[name].shape), elements, strict=True):
-            rows[label] = Leaning(*responses(element, weights, scores))
+            response = responses(element, weights, scores(prior))[0]
+            rows[label] = Leaning(response, partial(likelihood_response, element))
     return Sensitivity(rows, tuple(p.name for p in scaled))
 
 

@@ -23,7 +23,7 @@ def density(law: Law, points: int) -> tuple[Floats, Floats]:
     if start == stop and not law.discrete:
         return np.array([start]), np.ones(1)
     if law.discrete:
-        x = np.unique(np.round(np.linspace(start, stop, points)))
+        x = np.unique(np.round(np.linspace(start, stop, points))).astype(np.float64)
         at, below = (law.tail(ends[:, None], upper=False).value[:, 0] for ends in (x, x - 1))
         return x, at - below
     edges = np.linspace(start, stop, points + 1)

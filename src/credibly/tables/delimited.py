@@ -22,7 +22,8 @@ from credibly.tables.separators import NOTHING, SPACES, find_separator, split_at
 
 # Small enough that a block with an odd cell is cheap to read again, large enough to hide the
 # cost of a call.
-_BLOCK_CHARACTERS = 32_768
+_BLOCK_CHARACTERS = 16_384
+_GROWTH = 8  # of every block but the first, which alone is sure to be read slowly
 # More than any run of title rows, and enough rows to show what a column holds.
 _SAMPLE_LINES = 120
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
@@ -56,8 +57,9 @@ def _blocks(text: str, name: str) -> Iterator[str]:
     """Runs of whole lines that do not end inside quotes."""
     start = 0
     while start < len(text):
-        end = _line_end(text, start + _BLOCK_CHARACTERS)
-        if end - start > MOST_LINE_CHARACTERS + _BLOCK_CHARACTERS:
+        size = _BLOCK_CHARACTERS * (_GROWTH if start else 1)
+        end = _line_end(text, start + size)
+        if end - start > MOST_LINE_CHARACTERS + size:
             raise DataError(
                 f"{name} has a line of more than {MOST_LINE_CHARACTERS:,} characters, which is "
                 "the limit. Put each row on a line of its own."

@@ -30,8 +30,7 @@ def assert_agrees(draws):
     close(found.rhat, oracle("rhat", draws), rtol=1e-9)
     close(found.ess_bulk, oracle("ess", draws, method="bulk"), rtol=1e-9)
     close(found.ess_tail, oracle("ess", draws, method="tail", prob=0.05), rtol=1e-9)
-    close(found.mcse_mean, oracle("mcse", draws, method="mean"), rtol=1e-9)
-    close(mcse_mean(draws), found.mcse_mean)
+    close(mcse_mean(draws), oracle("mcse", draws, method="mean"), rtol=1e-9)
 
 
 @pytest.mark.parametrize("shape", [(4, 1000), (4, 333), (1, 500), (1, 51), (3, 64)])
@@ -57,7 +56,7 @@ def test_a_constant_has_no_error_and_no_rhat():
     found = diagnose(draws)
     assert np.isnan(found.rhat[0])
     assert found.ess_bulk == found.ess_tail == oracle("ess", draws) == 400
-    assert found.mcse_mean == mcse_quantile(draws, 0.3) == 0
+    assert mcse_mean(draws) == mcse_quantile(draws, 0.3) == 0
 
 
 def test_chains_stuck_at_different_points_fail():
@@ -82,7 +81,7 @@ def test_offset_and_scale_do_not_matter(offset, scale):
     draws = offset + scale * varied(4, 500)[:, :, :3]
     moved, plain = diagnose(draws), diagnose((draws - offset) / scale)
     np.testing.assert_allclose(moved.ess_bulk, plain.ess_bulk)
-    np.testing.assert_allclose(moved.mcse_mean / scale, plain.mcse_mean)
+    np.testing.assert_allclose(mcse_mean(draws) / scale, mcse_mean((draws - offset) / scale))
 
 
 def test_many_quantities_match_one_at_a_time():

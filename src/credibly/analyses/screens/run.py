@@ -93,7 +93,7 @@ def each(
         raise DataError("The table has no rows.")
     planned = plan(function, options, whole, labels)
     groups, seed = Groups.of(planned.table, labels), _run_seed(rng)
-    task = Task(planned.function, seed, level, planned.details)
+    task = Task(planned.function, seed, level, planned.details, len(labels.levels))
 
     def finished() -> Screen:
         outcomes = [dispatch.outcomes[index] for index in sorted(dispatch.outcomes)]

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from credibly.analyses.estimate import Estimate, interval_points
 from credibly.analyses.result import Check, Failure, Result
 from credibly.analyses.screens.ranking import ranked
+from credibly.backends.choice import many_alike
 from credibly.engines.choice import fit
 from credibly.errors import CrediblyError, ModelError
 from credibly.model import Model
@@ -21,6 +23,8 @@ from credibly.tables import Table
 
 # Characters. Room for any of credibly's own messages, but not for a printed array.
 _LONGEST_REASON = 800
+# From this many groups, compiling the few shapes of a model repays each worker.
+_MANY = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +72,13 @@ class Task:
     seed: int
     level: float
     details: bool
+    groups: int
 
     def __call__(self, label: str, rows: Table) -> Outcome:
         """Fit one group. Whatever goes wrong costs that group only."""
         try:
-            return self._fit(label, rows)
+            with many_alike() if self.groups >= _MANY else nullcontext():
+                return self._fit(label, rows)
         except Exception as error:
             return Failure(label, _reason(error))
 

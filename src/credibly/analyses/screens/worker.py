@@ -1,5 +1,6 @@
 """The worker's side: a chunk of groups in, their rows out."""
 
+import gc
 import io
 import os
 import pickle
@@ -18,6 +19,7 @@ from credibly.errors import CrediblyError
 
 # How often a worker looks whether the process that started it is still there.
 _ORPHAN_SECONDS = 1.0
+_RARELY = 20_000  # allocations between collections
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -49,6 +51,8 @@ def fit_chunk(task: Task | bytes, groups: Groups, version: str) -> tuple[list[Ou
 def prepare_process() -> None:
     """Leave Ctrl-C and the terminal to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Fits make many small objects, and sweeping them for cycles so often takes a tenth of the time.
+    gc.set_threshold(_RARELY)
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr = _Unwatched(sys.stderr.buffer, errors="backslashreplace", line_buffering=True)
     threading.Thread(target=_exit_after, args=(os.getppid(),), daemon=True).start()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from credibly._types import Floats, Ints
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.engines.exact.blocks import LOCATION, POSITIVE, PROPORTION, Blocks
 from credibly.engines.exact.forms import NONE, columns_of, grouped
 from credibly.engines.exact.variates import TINY, beta, gamma, student

@@ -20,7 +20,9 @@ from credibly.errors import ModelError
 
 MEAN_TOLERANCE = 1e-3
 """The promised accuracy of a parameter's mean, in sds."""
-_FINER = 0.65  # a smooth integrand's error falls steeply, so a small refinement often does
+# A smooth integrand's error falls as exp(-c / step), which says how much finer to go. If that has
+# failed so many times, the integrand is not smooth, and the step is halved.
+_SMOOTH_TRIES, _FINEST, _LEAST_FINER = 3, 0.5, 0.8
 _ROUNDS = 40
 
 
@@ -35,7 +37,7 @@ def solve(survey: Survey) -> GridSolution:
     frame, widths = Frame.around(*survey.straightened)
     steps = np.minimum(FIRST_STEP[target.dimension - 1], FIRST_STEP[-1] * widths)
     box = first_box(frame, len(survey.modes) > 1)
-    solution, factor = None, _FINER
+    solution, tries = None, 0
     for _ in range(_ROUNDS):
         lattice = frame.lattice(box, steps) if node_count(box, steps) <= MOST_NODES else None
         if lattice is None:
@@ -53,8 +55,9 @@ def solve(survey: Survey) -> GridSolution:
         errors = _errors_by_axis(lattice)
         if errors.sum() <= MEAN_TOLERANCE:
             return solution
-        steps = np.where(errors > MEAN_TOLERANCE / (2 * len(steps)), factor * steps, steps)
-        factor = 0.5
+        wanted, tries = MEAN_TOLERANCE / (2 * len(steps)), tries + 1
+        factor = np.clip(np.log(errors) / np.log(wanted), _FINEST, _LEAST_FINER)
+        steps = steps * np.where(errors > wanted, factor if tries <= _SMOOTH_TRIES else _FINEST, 1)
     raise Unconverged(
         f"the grid did not settle within {MOST_NODES:,} nodes: the posterior has a cliff, a "
         "narrow ridge or narrow modes far apart",

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from credibly._types import Floats, Ints
+from credibly._types import Floats, Ints, Shape
 from credibly.posterior.cloud import Cloud
 
 MAX_DIMENSION = 3
@@ -15,6 +15,7 @@ MAX_DIMENSION = 3
 # a tenth or more from node to node.
 _BEYOND_EDGE = 10.0
 _NEGLIGIBLE_WEIGHT = 1e-16
+_MOST_KEPT = 5000  # nodes of a shape whose ripples are kept
 _RIPPLE = 0.96 * math.pi
 
 
@@ -26,11 +27,20 @@ def mesh(axes: Sequence[Floats]) -> Floats:
     return nodes.reshape(len(axes), -1)
 
 
-def ripples(shape: Sequence[int]) -> Floats:
+@lru_cache(maxsize=64)
+def _small_ripples(shape: Shape) -> Floats:
+    return _ripples(shape)
+
+
+def ripples(shape: Shape) -> Floats:
     """For each axis, the cosine and then the sine of a wave that almost alternates node by node.
 
     At exactly alternate nodes, a kink could hide by falling midway between two.
     """
+    return _small_ripples(shape) if math.prod(shape) < _MOST_KEPT else _ripples(shape)
+
+
+def _ripples(shape: Shape) -> Floats:
     waves = np.empty((len(shape), 2, *shape))
     for i, length in enumerate(shape):
         angles = _RIPPLE * np.arange(length).reshape(-1, *[1] * (len(shape) - 1 - i))
@@ -103,15 +113,21 @@ class Lattice:
         follows the density's slope instead, which removes that.
         """
         weights = self.weights
-        padded = np.pad(weights, 1)
+        padded = np.zeros([length + 2 for length in weights.shape])
         inner = (slice(1, -1),) * weights.ndim
-        sides = [[np.roll(padded, s, a)[inner] for s in (1, -1)] for a in range(weights.ndim)]
+        padded[inner] = weights
+        sides = [
+            [padded[(*inner[:a], side, *inner[a + 1 :])] for side in (slice(-2), slice(2, None))]
+            for a in range(weights.ndim)
+        ]
         masses = weights
         if sloped:  # a cell's mass, rather than the density at its centre
             curved = weights + sum(low - 2 * weights + high for low, high in sides) / 24
             masses = np.minimum(curved, 2 * weights)
         cumulative = masses.cumsum()
-        cells = np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right")
+        # Searching and gathering in order is far faster. The draws are shuffled at the end.
+        marks = np.sort(rng.random(count)) * cumulative[-1]
+        cells = np.searchsorted(cumulative, marks, side="right")
         index = np.unravel_index(cells, weights.shape)
         result = np.empty((weights.ndim, count))
         for a, (axis, (low, high)) in enumerate(zip(self.axes, sides, strict=True)):
@@ -120,4 +136,4 @@ class Lattice:
             start = 1 - slope / 2
             jitter = 2 * u / (start + np.sqrt(start * start + 2 * slope * u) + 1e-300) - 0.5
             result[a] = axis[index[a]] + jitter * (axis[1] - axis[0])
-        return result
+        return result[:, rng.permutation(count)]

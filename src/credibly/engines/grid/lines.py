@@ -31,7 +31,7 @@ _FROM_WEIGHTS = np.column_stack([_TO_INTEGRAL, _TO_POLYNOMIAL, _END_CORRECTION, 
 _FROM_GAPS = np.column_stack([_TO_POLYNOMIAL, _TO_SLOPE, _DIFFERENCES]).T
 _DENSITY_ERROR = np.array([11 / 720, 0.005, 0.005, 0.005])
 _CROSSING_ERROR = np.array([0, 0.012, 0.012, 0.006])
-_NEGLIGIBLE_LINE = 1e-14
+_NEGLIGIBLE_LINE, _ROUGHLY_NOTHING = 1e-12, 1e-8
 # An axis this steep, against the steepest, serves instead if more weight than this lies on turns.
 _STEEP_ENOUGH, _FEW_TURNS = 0.2, 1e-4
 _ITERATIONS = 60
@@ -61,7 +61,7 @@ class Lines:
         self._totals, weights, values = self._totals[kept], weights[kept], values[kept]
         self._waves = ripples(across)[:, kept]
         # A kink anywhere on a line spoils the integral past it, and the total.
-        self._kinks = float(roughness(weights.sum(axis=0)[None], ripples([length]))[0, 0])
+        self._kinks = float(roughness(weights.sum(axis=0)[None], ripples((length,)))[0, 0])
         self._weights, self._values = weights, values
         # Padded so that cell j, from node j to node j + 1, has its stencil at columns j to j + 5.
         padded = np.zeros((2, len(weights), length + 4))
@@ -70,12 +70,12 @@ class Lines:
         self._padded = padded.reshape(2, -1)
         self._before = weights.cumsum(axis=1)
         self.turning = _turning(values, weights)
-        self._doubt = doubt + lattice.beyond + self.turning + 1e-13
+        self._doubt = doubt + lattice.beyond + self.turning + _NEGLIGIBLE_LINE * len(kept)
 
     @cached_property
     def _rough(self) -> tuple[Floats, Floats]:
         """The CDF of the nodes themselves."""
-        heavy = self._weights > 1e-4 * self._doubt
+        heavy = self._weights > _ROUGHLY_NOTHING
         values, weights = self._values[heavy], self._weights[heavy]
         order = np.argsort(values)
         values, levels = values[order], weights[order].cumsum()
@@ -84,9 +84,13 @@ class Lines:
         levels = levels[last]
         return (levels + np.append(0.0, levels[:-1])) / 2, values[last]
 
+    def roughly(self, q: Floats) -> Floats:
+        """Quantiles, to within about half a cell."""
+        return np.asarray(np.interp(q, *self._rough))
+
     @cached_property
     def spread(self) -> Floats:
-        low, high = np.interp([0.16, 0.84], *self._rough)
+        low, high = self.roughly(np.array([0.16, 0.84]))
         return np.array([(high - low) / 2])
 
     def _cdf(self, x: Floats) -> tuple[Floats, Floats, Floats]:
@@ -128,9 +132,10 @@ class Lines:
 
     @np.errstate(all="ignore")
     def quantile(self, q: Floats) -> Figure:
-        levels, values = self._rough
-        x = np.interp(q, levels, values)
-        low, high = np.full(len(q), values[0]), np.full(len(q), values[-1])
+        x = self.roughly(q)
+        values = self._values[self._weights > _NEGLIGIBLE_LINE]
+        least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+        low, high = np.full(len(q), least), np.full(len(q), most)
         spread = float(self.spread[0])
         for _ in range(_ITERATIONS):
             probability, error, density = self._cdf(x)
@@ -139,14 +144,14 @@ class Lines:
             step = np.log(q * (1 - probability) / (probability * (1 - q))) * variance / density
             local = np.minimum(variance / density, 4 * spread)
             settled = np.abs(step) <= _SMALL_STEP * np.minimum(local * 2, spread)
-            if values[0] == values[-1] or settled.all():
+            if least == most or settled.all():
                 x = x + np.where(settled, step, 0.0)
                 break
             low, high = np.where(probability < q, x, low), np.where(probability < q, high, x)
             inside = (x + step >= low) & (x + step <= high)
             x = np.where(inside | settled, x + step, (low + high) / 2)
         total = np.where(settled, error / density + step * step / local, np.inf)
-        return Figure(x[:, None], np.minimum(total, values[-1] - values[0])[:, None])
+        return Figure(x[:, None], np.minimum(total, most - least)[:, None])
 
 
 def _steepest_axis(values: Floats, weights: Floats) -> int:

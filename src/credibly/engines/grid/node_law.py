@@ -10,10 +10,9 @@ from credibly.engines.grid.lines import Lines
 from credibly.expr import Expr
 from credibly.expr.traversal import ordered
 from credibly.model import Definition
-from credibly.posterior.cloud import Cloud
 from credibly.posterior.cloud_law import CloudLaw
-from credibly.posterior.law import Figure, Law, side_by_side
-from credibly.posterior.moments import Tails, far_tail_dominates, tails_of
+from credibly.posterior.law import LANDMARKS, Figure, Law, side_by_side
+from credibly.posterior.moments import Tails, far_tail_dominates, is_bounded
 from credibly.posterior.solution import Question
 
 _NOT_SMOOTH = frozenset({"lt", "le", "eq", "where", "floor", "abs", "maximum", "minimum"})
@@ -27,19 +26,18 @@ class _Trapezoid(CloudLaw):
 
 
 class NodeLaw(Law):
-    """``values`` has a row for each element, and ``excluded`` is probability to be ignored."""
+    """``values`` has a row for each element, and the nodes ``outside`` hold ``excluded``."""
 
     def __init__(
         self,
         lattice: Lattice,
+        subject: Expr,
         values: Floats,
-        cloud: Cloud,
+        outside: Bools | None,
         excluded: float,
-        name: str,
-        tails: Tails,
     ) -> None:
-        self._lattice, self._values, self._excluded = lattice, values, excluded
-        self._moments = _Trapezoid(values[:, lattice.kept], cloud, name, tails=tails)
+        self._lattice, self._subject, self._values = lattice, subject, values
+        self._outside, self._excluded = outside, excluded
 
     @classmethod
     def of(cls, definition: Definition, lattice: Lattice, question: Question) -> "NodeLaw | None":
@@ -48,15 +46,25 @@ class NodeLaw(Law):
         if not isinstance(subject, Expr) or any(n.op in _NOT_SMOOTH for n in ordered([subject])):
             return None
         values = definition.evaluate(subject, lattice.points).reshape(-1, subject.size).T
-        cloud, excluded = lattice.cloud, 0.0
+        outside, excluded = None, 0.0
         if question.condition is not None:
             outside = definition.evaluate(question.condition, lattice.points) == 0
             # The nodes' share is a rough measure of what is excluded, hence the margin.
             excluded = 4 * float(lattice.weights.ravel() @ outside)
             if excluded > _LITTLE or not np.isfinite(values[:, outside]).all():
                 return None
-            cloud = cloud.reweighted(cloud.weights * ~outside[lattice.kept])
-        return cls(lattice, values, cloud, excluded, str(subject), tails_of(subject, definition))
+        law = cls(lattice, subject, values, outside, excluded)
+        if np.isnan(values).any():
+            law.mean()  # refuses a quantity that is undefined where it matters
+        return law
+
+    @cached_property
+    def _moments(self) -> CloudLaw:
+        cloud, kept = self._lattice.cloud, self._lattice.kept
+        if self._outside is not None:
+            cloud = cloud.reweighted(cloud.weights * ~self._outside[kept])
+        tails: Tails = "bounded" if is_bounded(self._subject) else "unknown"
+        return _Trapezoid(self._values[:, kept], cloud, str(self._subject), tails=tails)
 
     @cached_property
     def _lines(self) -> list[Lines]:
@@ -72,6 +80,9 @@ class NodeLaw(Law):
 
     def std(self) -> Floats:
         return self._moments.std()
+
+    def landmarks(self) -> Floats:
+        return np.column_stack([lines.roughly(LANDMARKS) for lines in self._lines])
 
     def quantile(self, q: Floats) -> Figure:
         return side_by_side([lines.quantile(q) for lines in self._lines])

@@ -17,11 +17,12 @@ from credibly.posterior.cloud import normalise
 # reach from the peak to a power-law tail.
 _KNEE = 2.0
 # Spacing of the first lattice by dimension. In one, nodes cost next to nothing.
-FIRST_STEP = (0.05, 0.25, 0.36)
+FIRST_STEP = (0.05, 0.25, 0.38)
 _SURVEY_STEP, _SURVEY_REACH = 1.0, 6
 _FURTHEST = 90.0  # 1e19 sds
-EDGE_MASS = 1e-9
-"""What the outermost nodes on one side may hold: a hundredth of the error of the rarest tail."""
+# What the outermost nodes on one side may hold, by dimension: enough for a tail of 1e-6 where nodes
+# are cheap. In three, such a tail takes quasi-random points anyway.
+_EDGE_MASS = (1e-9, 1e-9, 2e-8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +96,17 @@ def first_box(frame: Frame, several_modes: bool) -> Floats:
 
 def fitted_box(lattice: Lattice) -> tuple[Floats, bool]:
     """Limits that leave out next to nothing, and whether the lattice already reaches them."""
+    edge_mass = _EDGE_MASS[len(lattice.axes) - 1]
     box, reached = np.empty((len(lattice.axes), 2)), True
     for a, (axis, masses) in enumerate(zip(lattice.axes, marginals(lattice), strict=True)):
         step = float(axis[1] - axis[0])
         for side, direction in enumerate((1, -1)):
             inward = masses[::direction]
-            first = int(np.argmax(inward > EDGE_MASS))
+            first = int(np.argmax(inward > edge_mass))
             # Log mass is taken as linear, which errs wide for tails as light as the normal's.
             inner, outer = inward[[first, first - 1] if first else [1, 0]].tolist()
             rate = math.log(max(inner, 1e-300) / max(outer, 1e-300))
-            further = math.log(inward[first] / EDGE_MASS) / max(rate, 1e-3)
+            further = math.log(inward[first] / edge_mass) / max(rate, 1e-3)
             if first:
                 nodes = min(further + 0.4, 1.0)
             else:
@@ -116,7 +118,7 @@ def fitted_box(lattice: Lattice) -> tuple[Floats, bool]:
 def unbounded(lattice: Lattice) -> bool:
     """Whether mass is still found as far out as a lattice may go."""
     return any(
-        abs(axis[end]) >= _FURTHEST and masses[end] > EDGE_MASS
+        abs(axis[end]) >= _FURTHEST and masses[end] > _EDGE_MASS[-1]
         for axis, masses in zip(lattice.axes, marginals(lattice), strict=True)
         for end in (0, -1)
     )

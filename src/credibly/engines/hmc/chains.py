@@ -1,5 +1,6 @@
 """The state of all chains, and running them on threads."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from credibly.errors import ConvergenceError
 
 Progress: TypeAlias = Callable[[int, int], None]
 POLL_SECONDS = 0.05  # How often the calling thread reports progress and looks for Ctrl-C.
+WORTH_A_THREAD = 0.0005  # Seconds of work. Waking a thread costs about a fifth of that.
+LONGEST_UNWATCHED = 2.0  # Seconds, were every trajectory as long as it may be.
 PADDING = 16  # Doubles between two chains' memory, so that they share no cache line.
 
 
@@ -46,7 +49,10 @@ class Chains:
         self.count, self.dimension = starts.shape
         self.max_depth = max_depth
         self.evaluations = self.count
+        start = time.perf_counter()
         values, self.start_gradients = evaluate(density, starts)
+        # Timing decides only which thread runs a chain, never a result.
+        self._seconds_a_step = (time.perf_counter() - start) / self.count
         usable = np.isfinite(values) & np.isfinite(self.start_gradients).all(axis=1)
         if not usable.all():
             raise ConvergenceError(
@@ -63,6 +69,7 @@ class Chains:
         self._state = np.zeros((self.count, DONE + PADDING))
         self._state[:, LOG_DENSITY] = values
         self._stop = np.zeros(1, np.int64)
+        self._steps_a_draw = 4.0
 
     @property
     def step_size(self) -> Floats:
@@ -78,7 +85,8 @@ class Chains:
         """Keep threads for `advance`. None outlives the block, so a later fork is safe."""
         self._stop[0] = self._state[:, DONE] = 0
         self._progress, self._total = progress, total * self.count
-        with ThreadPoolExecutor(min(threads, self.count)) as self._pool:
+        self._threads = min(threads, self.count)
+        with ThreadPoolExecutor(self._threads) as self._pool:
             try:
                 yield
             finally:
@@ -96,29 +104,42 @@ class Chains:
             np.empty((self.count, draws, len(Transition._fields))),
         )
 
-        def run(chain: int) -> None:
-            advance(
-                self._functions[chain],
-                packed,
-                self._work[chain],
-                self._streams[chain],
-                self._state[chain],
-                self._stop,
-                min(max_depth, self.max_depth),
-                target or 0.0,
-                window.positions[chain],
-                window.gradients[chain],
-                window.records[chain],
-            )
+        def run() -> None:
+            for chain in waiting:
+                advance(
+                    self._functions[chain],
+                    packed,
+                    self._work[chain],
+                    self._streams[chain],
+                    self._state[chain],
+                    self._stop,
+                    min(max_depth, self.max_depth),
+                    target or 0.0,
+                    window.positions[chain],
+                    window.gradients[chain],
+                    window.records[chain],
+                )
 
-        packed = metric.packed
-        tasks = [self._pool.submit(run, chain) for chain in range(self.count)]
-        while wait(tasks, POLL_SECONDS).not_done:
+        packed, start = metric.packed, time.perf_counter()
+        # The calling thread works too, unless that would keep it from the bar and from Ctrl-C.
+        longest = self._seconds_a_step * self.count * draws * 2 ** min(max_depth, self.max_depth)
+        expected = self._seconds_a_step * self.count * draws * self._steps_a_draw
+        threads = 1 if expected < WORTH_A_THREAD else self._threads
+        joins = longest < LONGEST_UNWATCHED
+        waiting = iter(range(self.count))  # Shared: each thread takes the next chain.
+        tasks = [self._pool.submit(run) for _ in range(threads - joins)]
+        if joins:
+            run()
+        while tasks and wait(tasks, POLL_SECONDS).not_done:
             self._report()
         for task in tasks:
             task.result()
+        steps = max(int(window["n_steps"].sum()), 1)
+        seconds = (time.perf_counter() - start) * threads
+        self._seconds_a_step = min(self._seconds_a_step, seconds / steps)
+        self._steps_a_draw = steps / max(self.count * draws, 1)
         self._report()
-        self.evaluations += int(window["n_steps"].sum())
+        self.evaluations += steps
         return window
 
     def _report(self) -> None:

@@ -9,7 +9,7 @@ from credibly.engines.hmc.chains import Chains, Progress
 from credibly.engines.hmc.estimation import Estimator, Kind
 from credibly.engines.hmc.run import Run
 from credibly.engines.hmc.step_size import first_step
-from credibly.engines.hmc.warmup import LONGEST_WARM_UP, warm_up
+from credibly.engines.hmc.warmup import LONGEST_WARM_UP, final_window, tune_step_size, warm_up
 from credibly.errors import ModelError
 
 DEEPEST_TREE = 30  # A billion gradients for one draw.
@@ -78,6 +78,18 @@ class Sampler:
                 self._chains, self._metric, self._estimator, self._target, steps
             )
         self._warmup += taken
+
+    @property
+    def spread(self) -> Floats:
+        """The sd of each coordinate, by the metric."""
+        return self._metric.sds
+
+    def retune(self, target_accept: float) -> None:
+        """Tune the step size for another acceptance, keeping the metric."""
+        steps = final_window(target_accept)
+        with self._chains.running(self._threads, self._progress, steps):
+            tune_step_size(self._chains, self._metric, target_accept, steps)
+        self._warmup += steps
 
     def sample(self, draws: int) -> Run:
         """Continue each chain for ``draws`` draws, with the tuning fixed."""

@@ -30,7 +30,7 @@ def warm_up(
 ) -> tuple[Metric, int]:
     """Tune the chains for ``steps`` draws, or until settled. Return the metric and the count."""
     budget = LONGEST_WARM_UP if steps is None else steps
-    final = min(round(FINAL_REJECTIONS / (1 - target)), LONGEST_FINAL_WINDOW, budget // 3)
+    final = min(final_window(target), budget // 3)
     done = 0
     recent: list[Window] = []
     for draws, depth in chain(WINDOWS, repeat(WINDOWS[-1])):
@@ -48,9 +48,18 @@ def warm_up(
         if settled and steps is None:
             budget = done + final
     if budget > done:
-        window = chains.advance(metric, budget - done, chains.max_depth, target)
-        chains.set_step_size(settle(window["step_size"]), RESUMED_CROSSINGS)
+        tune_step_size(chains, metric, target, budget - done)
     return metric, budget
+
+
+def final_window(target: float) -> int:
+    """The draws that it takes to tune the step size alone."""
+    return min(round(FINAL_REJECTIONS / (1 - target)), LONGEST_FINAL_WINDOW)
+
+
+def tune_step_size(chains: Chains, metric: Metric, target: float, draws: int) -> None:
+    window = chains.advance(metric, draws, chains.max_depth, target)
+    chains.set_step_size(settle(window["step_size"]), RESUMED_CROSSINGS)
 
 
 def drift(log_density: Floats) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from credibly._types import Floats, Ints
-from credibly.backends.batch import evaluate
+from credibly.backends.choice import evaluate
 from credibly.distributions import Cauchy, StudentT
 from credibly.errors import ImproperPosteriorError
 from credibly.expr import Expr, variable

@@ -30,7 +30,9 @@ def all_modes(target: Target, first: Mode, found: Hints, scale: Floats) -> list[
     """
     rng = np.random.default_rng(0)  # the modes are part of the model, not of a run's luck
     modes = [first]
-    blind = target.dimension > _COVERED and not is_generalised_linear(target.definition)
+    blind = target.dimension > _COVERED and not is_generalised_linear(
+        target.definition, scaled_effects=True
+    )
     count, climbs = _STARTS, _CLIMBS
     for _ in range(_ROUNDS):
         starts = _dispersed(target, modes[0], found, count, rng)

@@ -21,7 +21,7 @@ _LEAST_CURVATURE = 1e-4
 _FRAME_SLACK = 20.0
 # Iterations without gain before a climber stops: enough for its frame to change by 1e10.
 _PATIENCE = 5
-_HOME = 2.0  # sds from a known mode within which no other can hide
+_HOME = 3.0  # sds from a known mode, within which any engine would cover another
 _LADDER = 4.0 ** np.arange(-22, 23)
 
 
@@ -72,7 +72,8 @@ def climb(
     """Climb from each column of ``starts``, within the span of ``frame``'s columns.
 
     ``tolerance`` is on the squared distance from the peak, and ``step`` is the step of the
-    differences, both in standard deviations. A climber that comes close to ``known`` ends there.
+    differences, both in standard deviations. Once a mode is ``known`` the climb only scouts for
+    others: it takes one-sided differences, and a climber that comes close to that mode ends there.
     """
     x = starts.T.copy()
     frames = np.tile(frame, (len(x), 1, 1))
@@ -80,7 +81,7 @@ def climb(
     climbers = np.arange(len(x))
     found: dict[int, Mode] = {}
     for iteration in range(_ITERATIONS):
-        height, slope, curvature = local_shape(density, x, frames, step)
+        height, slope, curvature = local_shape(density, x, frames, step, known is None)
         change, regular, saddle = _whitening(curvature)
         slope = (slope[:, None, :] @ change)[:, 0]
         frames = frames @ change
@@ -112,12 +113,13 @@ def climb(
 
 
 def local_shape(
-    density: Density, x: Floats, frames: Floats, step: float
+    density: Density, x: Floats, frames: Floats, step: float, central: bool = True
 ) -> tuple[Floats, Floats, Floats]:
     """Height, slope and minus the Hessian, in each climber's frame."""
     count, dimension, rank = frames.shape
     moves = step * frames.transpose(0, 2, 1)
-    stencil = x[:, None, :] + np.concatenate([np.zeros((count, 1, dimension)), moves, -moves], 1)
+    sides = [moves, -moves] if central else [moves]
+    stencil = x[:, None, :] + np.concatenate([np.zeros((count, 1, dimension)), *sides], axis=1)
     heights, gradients = density.with_gradient(stencil.reshape(-1, dimension).T)
     heights = heights.reshape(count, -1)
     slopes = gradients.T.reshape(count, -1, dimension) @ frames
@@ -127,8 +129,9 @@ def local_shape(
         # Beside a cliff, one side gives the difference; with neither, the frame is far too wide.
         slopes[~usable[:, 0], 0] = 0.0
         slopes = np.where(usable[:, :, None], slopes, slopes[:, :1])
-        blocked = ~(usable[:, 1 : rank + 1] | usable[:, rank + 1 :])
-    curvature = (slopes[:, rank + 1 :] - slopes[:, 1 : rank + 1]) / (4 * step)
+        blocked = ~usable[:, 1:].reshape(count, len(sides), rank).any(axis=1)
+    behind = slopes[:, rank + 1 :] if central else slopes[:, :1]
+    curvature = (behind - slopes[:, 1 : rank + 1]) / (2 * len(sides) * step)
     curvature += curvature.transpose(0, 2, 1)
     if blocked is not None:
         curvature[:, np.arange(rank), np.arange(rank)] += blocked / _LEAST_CURVATURE**2

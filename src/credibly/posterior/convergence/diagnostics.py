@@ -32,14 +32,11 @@ class Convergence:
         and for a single chain.
     ess_bulk, ess_tail : ndarray
         Effective sample size of the ranks, and the smaller of those of the 5% and 95% quantiles.
-    mcse_mean : ndarray
-        Monte Carlo standard error of the mean.
     """
 
     rhat: Floats
     ess_bulk: Floats
     ess_tail: Floats
-    mcse_mean: Floats
 
 
 def diagnose(draws: Floats) -> Convergence:
@@ -52,7 +49,7 @@ def diagnose(draws: Floats) -> Convergence:
     >>> diagnose(draws).rhat < 1.01
     array([ True, False])
     """
-    results = _by_block(_Block.diagnose, draws, outputs=4)
+    results = _by_block(_Block.diagnose, draws, outputs=3)
     if len(draws) == 1:
         results[0] = np.nan
     return Convergence(*results)
@@ -101,11 +98,11 @@ class _Block:
     def diagnose(self) -> Floats:
         ordered, order = sort_rows(self.rows)
         tails = [self._effective_sizes(_quantile(ordered, q)) for q in (TAIL, 1 - TAIL)]
-        results = np.empty((4, len(ordered)))
+        results = np.empty((3, len(ordered)))
         work, folded_order = np.empty((2, self.size)), np.empty(self.size, np.int64)
         scores = normal_scores(self.size)
         rank_diagnostics(ordered, order, self.length, scores, work, folded_order, results)
-        results[2], results[3] = np.minimum(*tails), self.mcse_mean()
+        results[2] = np.minimum(*tails)
         return results
 
     def mcse_mean(self) -> Floats:
