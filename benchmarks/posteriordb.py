@@ -9,6 +9,7 @@ import numpy as np
 import credibly as cb
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data" / "posteriordb"
+REFERENCE_DRAWS = 10_000
 
 
 def load(name):
