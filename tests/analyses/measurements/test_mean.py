@@ -87,6 +87,22 @@ def test_values_in_two_cells_fit_on_the_grid_and_raise_no_alarm(values):
     assert "fading out below 0.1 of a rounding step" in result.priors[0]
 
 
+@pytest.mark.parametrize("values", [[5, 5, 5, 5, 50], [5] * 9 + [50, 97], [5] * 7 + [8.5, 41]])
+def test_far_values_are_not_explained_by_rounding(values):
+    result = cb.mean(values)
+    assert "rounded" not in str(result)
+    assert "Most values are exactly 5." in result.notes[0]
+    assert "Half or more of the values are one number" in str(result.checks[0].message)
+    assert result["mean"].median == pytest.approx(np.mean(values))
+    assert result.groups["values"].robust is None
+
+
+def test_a_chance_tie_leaves_the_robust_fit_its_say():
+    result = cb.mean([2.31, 2.31, 2.47, 2.18, 25.5])
+    assert result.leading == "robust"
+    assert 2.18 < result["robust_location"].median < 2.47
+
+
 def test_an_outlier_is_named_and_the_robust_answer_leads():
     result = cb.mean(WILD)
     assert result.answer.startswith("The robust mean is 10.0")

@@ -113,6 +113,23 @@ def test_the_step_comes_from_the_gaps(values, step):
     assert Sample.of(as_numbers(values)).step == pytest.approx(step)
 
 
+@pytest.mark.parametrize(
+    ("values", "step"),
+    [
+        ([5, 5, 5, 5, 50], 1),
+        ([1.2, 1.2, 1.2, 1.2, 12], 0.1),
+        ([0, 0, 0, 0, 45, 45], 1),
+        ([5, 5, 5, 5, 50, 97], 1),
+        ([0, 0, 0, 0, 0, 3.71, 8.23, 12.9], 0.01),
+        ([5, 5, 5, 5, 5.5], 0.5),
+        ([10, 10, 10, 20], 10),
+        ([12.7] * 4 + [15.2] * 9 + [17.8] * 3, 2.5),
+    ],
+)
+def test_the_way_to_a_stray_value_is_not_a_step(values, step):
+    assert Sample.of(as_numbers(values)).step == pytest.approx(step)
+
+
 def test_the_checks_match_scipy():
     y = np.random.default_rng(0).gamma(9, size=60)
     for ours, theirs in (

@@ -28,7 +28,7 @@ class Shape:
     p_value: float | None
 
 
-def shape_of(sample: Sample, normal: Fit, robust: Fit, threshold: float) -> Shape:
+def shape_of(sample: Sample, normal: Fit, robust: Fit | None, threshold: float) -> Shape:
     """Judge a sample. A p-value under `threshold` rejects the normal model."""
     values = sample.untied()
     if sample.censored:
@@ -44,7 +44,7 @@ def shape_of(sample: Sample, normal: Fit, robust: Fit, threshold: float) -> Shap
         skew = 2 * statistics.right_skew(values)
     if min(tails, skew) < threshold and _is_spike(sample):
         return Shape("spike", min(tails, skew))
-    if skew < threshold and log_normal:
+    if skew < threshold and log_normal and robust:
         rivals = LogNormal(*log_normal), StudentT(*robust.medians)
         gain = _log_likelihood(rivals[0], sample) - _log_likelihood(rivals[1], sample)
         if gain > (_CENSORED_GAIN if sample.censored else 0.0):

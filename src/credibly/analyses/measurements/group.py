@@ -29,7 +29,7 @@ class Group:
     sample : Sample
     normal : Fit
     robust : Fit or None
-        None for fewer than three values, or for a summary.
+        None for fewer than three values, for a summary, or if `sample.collapses`.
     threshold : float
         The p-value under which the normal model is rejected.
     """
@@ -46,7 +46,7 @@ class Group:
 
     @cached_property
     def shape(self) -> Shape:
-        if self.robust is None:
+        if self.robust is None and not self.sample.collapses:
             return Shape("normal", None)
         return shape_of(self.sample, self.normal, self.robust, self.threshold)
 
@@ -74,7 +74,7 @@ def fit_group(
 ) -> Group:
     """Fit both models, or only Student's t if the `normal` fit is at hand."""
     check_enough(name, sample, priors)
-    enough = sample.varies and len(sample) >= _FEWEST_FOR_ROBUST
+    enough = sample.varies and len(sample) >= _FEWEST_FOR_ROBUST and not sample.collapses
     robust = fit_robust(sample, priors, rng) if enough else None
     return Group(name, sample, normal or fit_normal(sample, priors, rng), robust, threshold)
 

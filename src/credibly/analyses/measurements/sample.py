@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from credibly._types import Bools, Floats
+from credibly.analyses.measurements.resolution import rounding_step
 from credibly.errors import DataError
 from credibly.tables import Numbers
 
@@ -18,8 +19,8 @@ _SMALLEST, _LARGEST = 1e-140, 1e140
 _COARSE = 0.6
 # Student's t collapses onto a value that half the rows share, and leans towards it before that.
 _CROWDED = 0.35
-# The step is sought among the smallest gap's first few fractions, to this share of itself.
-_FRACTIONS, _STEP_TOLERANCE = 10, 0.01
+# Steps. Past this, the scale has one mode inside the crowded value's step and one far outside it.
+_ISOLATED = 6.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,7 @@ class Sample:
         distinct, counts = self.tally
         if not self.varies or counts.max() == 1:
             return None
-        step = _common_step(np.diff(distinct))
+        step = rounding_step(distinct, counts)
         coarse = step / self.slope > _COARSE * self.spread
         return step if coarse or self.crowded.any() else None
 
@@ -121,6 +122,15 @@ class Sample:
     def crowded(self) -> Bools:
         """Which distinct values are shared by so many rows that they need a width."""
         return self.tally[1] > max(_CROWDED * len(self), 1)
+
+    @property
+    def collapses(self) -> bool:
+        """Whether most rows share a value so far from the rest that Student's t shrinks onto it."""
+        distinct, counts = self.tally
+        if self.step is None or 2 * counts.max() <= len(self):
+            return False
+        distances = np.abs(distinct - distinct[np.argmax(counts)])
+        return bool(distances[distances > 0].min() > _ISOLATED * self.step)
 
     @property
     def slope(self) -> float:
@@ -174,13 +184,3 @@ def differences(first: Numbers, second: Numbers, log: bool) -> Sample:
     )
     largest = float(np.abs([a.values, b.values]).max(initial=1.0 if log else 0.0))
     return Sample(column, False, _BLUR * float(np.spacing(largest)), loggable=False)
-
-
-def _common_step(gaps: Floats) -> float:
-    """The largest step of which every gap is a multiple; failing that, the smallest gap."""
-    smallest = float(gaps.min())
-    for parts in range(1, _FRACTIONS + 1):
-        multiples = gaps * (parts / smallest)
-        if np.abs(multiples - multiples.round()).max() < _STEP_TOLERANCE:
-            return smallest / parts
-    return smallest

@@ -70,7 +70,7 @@ def checks(groups: Sequence[Group], named: bool, robust_leads: bool) -> list[Che
     shapes = [
         shape_check(group, named, robust_leads and group is first)
         for group in groups
-        if group.robust
+        if group.shape.p_value is not None
     ]
     drifts = (drift_check(group.sample, subject(group, named)) for group in groups)
     return [*shapes, *filter(None, drifts)]
@@ -89,7 +89,14 @@ def notes(group: Group, named: bool) -> list[str]:
     if sample.censored:
         verb = "is a limit" if sample.censored == 1 else "are limits"
         found.append(f"{counted(sample.censored, 'value')}{of} {verb}, fitted as censored.")
-    if group.robust is None:
+    if sample.collapses:
+        distinct, counts = sample.tally
+        common = number(distinct[np.argmax(counts)], sample.column.unit)
+        found.append(
+            f"Most values{of} are exactly {common}. A robust fit would shrink onto that number, "
+            "so there is none."
+        )
+    elif group.robust is None:
         found.append(f"There are too few distinct values{of} for a robust fit.")
     return found
 
