@@ -1,5 +1,7 @@
 """Posteriors that do not exist, moments that do not exist, and fits that cannot be vouched for."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -109,6 +111,17 @@ def test_moments_that_do_not_exist(y, method):
     assert np.isfinite(mu.mean()) == (len(y) == 3)
 
 
+@pytest.mark.parametrize("method", ["importance", "smc", "nuts"])
+@pytest.mark.parametrize("y", [[1.0, 2.0], [1.0, 2.0, 4.0]])
+def test_draws_do_not_invent_a_moment(y, method):
+    found = []
+    for seed in range(8):
+        with contextlib.suppress(cb.ConvergenceError):
+            mu = cb.fit(normal(y), method, rng=seed)["mu"]
+            found.append([mu.std(), mu.mean() if len(y) == 2 else np.nan])
+    assert not np.isfinite(found).any()
+
+
 @pytest.mark.parametrize("method", ["auto", "grid", "importance", "smc", "nuts"])
 @pytest.mark.parametrize("centre", [0.5, 2.5])
 def test_a_ratio_has_no_mean(centre, method):
@@ -151,6 +164,8 @@ def test_a_forced_engine_that_fails_hands_back_its_fit():
     with pytest.raises(cb.ConvergenceError, match="several modes") as caught:
         cb.fit(m, "nuts")
     assert caught.value.posterior.diagnostics["rhat"] > 1.1
+    with pytest.raises(cb.ConvergenceError, match="several modes"):
+        cb.fit(m, "laplace")
 
 
 def test_importance_sampling_refuses_a_funnel_that_its_weights_would_hide():
@@ -164,7 +179,7 @@ def test_importance_sampling_refuses_a_funnel_that_its_weights_would_hide():
             cb.fit(m, "importance", rng=seed)
     post = cb.fit(m)
     assert post.method == "nuts"
-    assert "not importance: the posterior is funnel-shaped" in str(post.diagnostics)
+    assert "not importance: group effects and their scale" in str(post.diagnostics)
 
 
 @pytest.mark.parametrize("count", [2, 3, 4, 6])
@@ -186,7 +201,9 @@ def test_importance_sampling_is_right_about_a_flaring_tail_or_refuses(count):
         {"method": "exact"},
         {"draws": 100},
         {"points": 50},
-        {"method": "nuts", "chains": 0},
+        {"rng": -1},
+        {"rng": "seed"},
+        {"method": "nuts", "chains": 1},
         {"method": "nuts", "metric": "full"},
         {"method": "nuts", "draws": 10**9},
         {"method": "grid", "bounds": {"alpha": (0, 1)}},

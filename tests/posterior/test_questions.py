@@ -139,6 +139,17 @@ def test_highest_density_and_the_density_itself(post):
     assert density == approx(MU.pdf(x), abs=close * MU.pdf(Y.mean()))
 
 
+def test_the_likeliest_counts_come_in_runs():
+    m = cb.Model()
+    weight = m.param("weight", cb.Beta(50, 50))
+    counts = cb.fit(m).predict(cb.Mixture([weight, 1 - weight], [cb.Poisson(3), cb.Poisson(40)]))
+    chances = (stats.poisson.pmf(np.arange(100), 3) + stats.poisson.pmf(np.arange(100), 40)) / 2
+    order = np.argsort(-chances)
+    expected = np.sort(order[: np.searchsorted(chances[order].cumsum(), 0.9) + 1])
+    found = np.concatenate([np.arange(low, high + 1) for low, high in counts.hdi(0.9)])
+    assert found.tolist() == expected.tolist()
+
+
 def test_mistakes(post):
     for ask in (
         lambda: post["nu"],
@@ -148,7 +159,11 @@ def test_mistakes(post):
         lambda: post.predict(mu),
         lambda: post["mu"].interval(95),
         lambda: post["mu"].quantile(-1),
+        lambda: post["mu"].quantile("half"),
+        lambda: post.summary(level=95),
         lambda: post.draws(0),
+        lambda: post.draws(10**12),
+        lambda: post.draws(rng=-1),
         lambda: post[np.log(mu - 4.8)].median(),
     ):
         with pytest.raises(cb.ModelError):

@@ -82,6 +82,11 @@ class Distribution(ABC):
     def support(self) -> Support:
         return Support()
 
+    @property
+    def spacing(self) -> float:
+        """The gap between neighbouring values of a draw, or 0 if there is no fixed gap."""
+        return float(self.support.kind == "integer")
+
     def log_density(self, x: Operand, *, in_support: bool = False) -> Expr:
         """The log density of each element of ``x`` (of each row, if ``event_ndim`` is 1).
 

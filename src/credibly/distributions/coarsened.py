@@ -164,6 +164,11 @@ class Rounded(Wrapper):
             None if inner.upper is None else inner.upper + self._half(),
         )
 
+    @property
+    def spacing(self) -> float:
+        step = self._settings["step"]
+        return float(step.value.item()) if step.is_constant and step.size == 1 else 0.0
+
     def objections(self, data: Floats) -> Iterator[Objection]:
         support, reason = self.support, f"Nothing that {self.base} allows is rounded to that."
         if support.lower is not None:

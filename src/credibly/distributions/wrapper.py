@@ -24,6 +24,10 @@ class Wrapper(Distribution):
         self.parameters = inherited | settings
         self.shape = common_shape(base.shape, *(x.shape for x in settings.values()))
 
+    @property
+    def spacing(self) -> float:
+        return self.base.spacing
+
     def location_scale(self) -> tuple[Expr, Expr] | None:
         return self.base.location_scale()
 

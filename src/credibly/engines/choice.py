@@ -11,9 +11,9 @@ from credibly.backends.cores import one_thread_of_blas
 from credibly.engines import exact, grid, importance, laplace, nuts, smc
 from credibly.engines.numerical import Unconverged, heavy_modes
 from credibly.engines.search import Survey, survey
-from credibly.engines.search.centring import non_centred
 from credibly.errors import ConvergenceError, ModelError
 from credibly.model import Definition, Model
+from credibly.model.seeds import seeded
 from credibly.posterior.diagnostics import Attempt
 from credibly.posterior.posterior import Posterior
 from credibly.posterior.solution import Solution
@@ -97,8 +97,8 @@ def fit(
     if method == "exact":
         raise ModelError('This model has no closed form that credibly knows. Use method="auto".')
     if method == "auto":
-        return _posterior(_first_to_pass(definition, np.random.default_rng(rng)))
-    return _posterior(_run(method, survey(definition), np.random.default_rng(rng), settings))
+        return _posterior(_first_to_pass(definition, seeded(rng)))
+    return _posterior(_run(method, survey(definition), seeded(rng), settings))
 
 
 def _posterior(solution: Solution) -> Posterior:
@@ -132,8 +132,6 @@ def _reason_to_skip(method: str, found: Survey) -> str | None:
         return f"{dimension} parameters are more than {limits[method]}"
     if modes > 1 and method in ("importance", "nuts"):
         return f"the posterior has {modes} modes"
-    if method == "importance" and non_centred(found.target):
-        return "group effects that the data determine loosely make a funnel"
     return None
 
 

@@ -10,7 +10,9 @@ from credibly.engines import quasi
 from credibly.engines.numerical import TRY_AUTO, SampledSolution, Unconverged, heavy_modes
 from credibly.engines.proposal import Proposal
 from credibly.engines.search import Survey
+from credibly.engines.search.centring import non_centred
 from credibly.engines.search.flare import Straightened
+from credibly.engines.search.group_scales import group_scales
 from credibly.model.likelihood import is_generalised_linear
 from credibly.posterior import pareto
 from credibly.posterior.cloud import Cloud, Replicates, normalise
@@ -81,6 +83,9 @@ def solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
         raise Unconverged("there are too many parameters for importance sampling", TRY_AUTO)
     if len(heavy_modes(survey)) > 1:
         raise Unconverged("the posterior has several modes, and the proposal one", TRY_AUTO)
+    if non_centred(survey.target) or group_scales(survey.target).any():
+        # The weights can look healthy while every point misses the funnel's far end.
+        raise Unconverged("group effects and their scale make a funnel", TRY_AUTO)
     try:
         return _solve(survey, rng)
     except np.linalg.LinAlgError:

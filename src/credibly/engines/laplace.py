@@ -6,7 +6,7 @@ import numpy as np
 
 from credibly._types import Floats
 from credibly.engines import quasi
-from credibly.engines.numerical import TRY_AUTO, SampledSolution, Unconverged
+from credibly.engines.numerical import TRY_AUTO, SampledSolution, Unconverged, heavy_modes
 from credibly.engines.search import Survey
 from credibly.engines.search.newton import climb
 from credibly.posterior import pareto
@@ -30,6 +30,8 @@ def solve(survey: Survey, rng: "np.random.Generator") -> LaplaceSolution:
     if not survey.modes or not survey.modes[0].regular:
         cause = "has no smooth peak" if survey.modes else "has too many parameters"
         raise Unconverged(f"the posterior {cause} for a normal approximation", TRY_AUTO)
+    if len(heavy_modes(survey)) > 1:
+        raise Unconverged("the posterior has several modes, and a normal has one", TRY_AUTO)
     first = survey.modes[0]
     (mode,) = climb(target.density, first.position[:, None], first.frame, 1e-12, step=1e-3)
     half = quasi.normals(dimension, _LEVEL, rng)

@@ -6,9 +6,12 @@ import numpy as np
 
 from credibly._types import Floats
 from credibly.engines.search import Mode, Survey
+from credibly.engines.search.centring import non_centred
 from credibly.engines.search.newton import climb
+from credibly.engines.search.tails import far_tails
 from credibly.errors import ConvergenceError, ModelError
 from credibly.expr import Expr
+from credibly.expr.traversal import inputs_of
 from credibly.model.target import hierarchical
 from credibly.posterior.cloud import Cloud
 from credibly.posterior.diagnostics import Diagnostics, Evidence
@@ -18,6 +21,8 @@ from credibly.posterior.solution import Question, Solution
 _LARGEST_CLIMB = 2000  # a Newton step then takes seconds
 _TOLERANCE = 1e-13
 _NOTICEABLE = 10.0  # in log mass: one draw in 20,000
+_LARGEST_PROFILED = 40  # each tail costs two climbs
+_POWER_SLACK = 0.02  # a power of exactly 1 or 2 may be measured this much too high
 
 
 def heavy_modes(survey: Survey) -> list[Mode]:
@@ -75,6 +80,23 @@ class SampledSolution(NumericalSolution):
 
     def draws(self, count: int, rng: "np.random.Generator") -> Floats:
         return self.cloud.resample(count, rng)
+
+    @np.errstate(all="ignore")
+    def tail_power(self, subject: Expr, condition: Expr | None) -> Floats:
+        """Draws seldom reach far enough to tell, so this is read from the density itself."""
+        target, modes, power = self.target, self.survey.modes, np.full(subject.size, np.inf)
+        peaked = bool(modes) and modes[0].regular and not non_centred(target)
+        if not peaked or target.dimension > _LARGEST_PROFILED:
+            return power
+        coordinates = np.r_[tuple(target.rows[node] for node in inputs_of(subject))]
+        evaluate = self.definition.evaluate
+        centre = evaluate(subject, target.constrain(modes[0].position[:, None]))
+        for points, fall in far_tails(target, modes[0], coordinates):
+            if condition is None or evaluate(condition, points).all():
+                near, beyond = np.log(np.abs(evaluate(subject, points) - centre)).reshape(2, -1)
+                found = fall / (beyond - near) - _POWER_SLACK
+                power = np.where(beyond > near + 1, np.fmin(power, found), power)
+        return power
 
 
 class Unconverged(ConvergenceError):

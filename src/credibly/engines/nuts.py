@@ -49,7 +49,7 @@ class Settings:
     threads: int | None = None
 
     def __post_init__(self) -> None:
-        for name, least in (("chains", 1), ("draws", 10), ("warmup", 0), ("threads", 1)):
+        for name, least in (("chains", 2), ("draws", 10), ("warmup", 0), ("threads", 1)):
             value = getattr(self, name)
             if value is not None and not (isinstance(value, (int, np.integer)) and value >= least):
                 raise ModelError(f"{name} must be a whole number, {least} or more, not {value!r}.")

@@ -12,6 +12,7 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines.numerical import SampledSolution, Unconverged
 from credibly.engines.search import Survey
+from credibly.engines.search.group_scales import missed_scale
 from credibly.posterior.cloud import Cloud, Replicates, normalise, systematic
 from credibly.posterior.diagnostics import Diagnostics
 from credibly.text.progress import Update, progress_bar
@@ -147,10 +148,14 @@ def solve(survey: Survey, rng: "np.random.Generator") -> SampledSolution:
         with progress_bar("SMC") as update:
             solution = _run(survey, size, rng, update)
         effective, evidence = solution.diagnostics["effective_size"], solution.evidence
-        if effective >= _LEAST_EFFECTIVE_SIZE and evidence and evidence.error < _EVIDENCE_ERROR:
+        if effective < _LEAST_EFFECTIVE_SIZE or not (evidence and evidence.error < _EVIDENCE_ERROR):
+            cause, remedy = f"independent runs disagree (effective size {effective:,.0f})", _REMEDY
+        elif name := missed_scale(survey.target, solution.cloud.points, solution.cloud.weights):
+            cause = f"the draws miss the upper tail of '{name}'"
+            remedy = f"Give '{name}' a prior with a lighter tail, such as cb.HalfNormal."
+        else:
             return solution
-    cause = f"independent runs disagree (effective size {effective:,.0f})"
-    raise Unconverged(cause, _REMEDY, solution)
+    raise Unconverged(cause, remedy, solution)
 
 
 def _run(survey: Survey, size: int, rng: "np.random.Generator", update: Update) -> SampledSolution:

@@ -14,6 +14,7 @@ from credibly.expr.program import check_inputs
 from credibly.expr.ranges import value_range
 from credibly.model.definition import Definition, Observation, Parameter
 from credibly.model.prior import prior_points
+from credibly.model.seeds import seeded
 
 # A hundred times the largest model that is benchmarked; 4,000 draws of it fill 32 GB.
 MAX_PARAMETERS = 1_000_000
@@ -114,7 +115,7 @@ class Model:
         definition = self.definition()
         if definition.factors:
             raise ModelError("A model with a factor has no prior that can be drawn from directly.")
-        generator = np.random.default_rng(rng)
+        generator = seeded(rng)
         points = prior_points(definition, n, generator)
         return definition.named(points) | {
             name: definition.simulate(seen.distribution, seen.data.shape, points, generator)

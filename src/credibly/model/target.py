@@ -146,6 +146,14 @@ class Target:
         return found
 
     @cached_property
+    def improper(self) -> Bools:
+        """Which coordinates have an improper prior."""
+        found = np.zeros(self.dimension, bool)
+        for parameter in self.definition.parameters:
+            found[self.rows[parameter.node]] = not parameter.prior.proper
+        return found
+
+    @cached_property
     def scales(self) -> Bools:
         """Which coordinates set the spread of some data, but not its centre."""
         found = np.zeros(self.dimension, bool)

@@ -1,5 +1,6 @@
 """The law of a quantity from its values at weighted points."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from credibly._types import Bools, Floats
 from credibly.errors import ModelError
 from credibly.posterior.cloud import Chains, Cloud
 from credibly.posterior.law import Figure, Law
-from credibly.posterior.moments import Tails, tail_dominated
+from credibly.posterior.moments import Tails, outlying, tail_dominated
 
 NEGLIGIBLE_MASS = 1e-9
 """A quantity may be undefined on this much of the posterior, as by overflow in the far tail."""
@@ -17,7 +18,11 @@ _SLOPE_WINDOW = 0.1
 
 
 class CloudLaw(Law):
-    """``values`` has a row for each element and a column for each of the cloud's points."""
+    """``values`` has a row for each element and a column for each of the cloud's points.
+
+    ``tail_power`` gives each element's lowest order of moment that does not exist. It is costly,
+    and is asked only if the points suggest a heavy tail.
+    """
 
     smooth = False
 
@@ -28,8 +33,9 @@ class CloudLaw(Law):
         name: str,
         discrete: bool = False,
         tails: Tails = "unknown",
+        tail_power: Callable[[], Floats] | None = None,
     ) -> None:
-        self._tails = tails
+        self._tails, self._tail_power = tails, tail_power
         self.cloud = cloud
         self.discrete = discrete
         self._infinite = np.zeros(len(values), bool)
@@ -60,6 +66,9 @@ class CloudLaw(Law):
         variance = squares @ self.cloud.weights
         no_sd = self._infinite | ~np.isfinite(variance) | self._dominated(squares)
         no_mean = self._infinite | (no_sd & self._dominated(distance)) if no_sd.any() else no_sd
+        if self._tail_power and self._tails == "unknown" and outlying(squares, self.cloud.weights):
+            power = self._tail_power()
+            no_mean, no_sd = no_mean | (power <= 1), no_sd | (power <= 2)
         mean[no_mean] = error[no_mean] = variance[no_sd] = np.nan
         return Figure(mean, error), np.sqrt(variance)
 

@@ -10,14 +10,17 @@ from numpy.typing import ArrayLike
 from credibly._types import Bools, Floats, Seed, Shape
 from credibly.errors import ModelError
 from credibly.expr import Expr
+from credibly.model.seeds import seeded
 from credibly.posterior import shape as shapes
 from credibly.posterior.law import Figure, Law
 from credibly.posterior.moments import denominators, has_pole
 from credibly.posterior.solution import Question, Solution
-from credibly.posterior.summary import Summary
+from credibly.posterior.summary import Summary, checked_level
 
 Number: TypeAlias = Any
 """A float for a scalar quantity, otherwise an array of the quantity's shape."""
+
+_MOST_DRAWS = 100_000_000  # 800 MB for each number drawn
 
 
 class Interval(NamedTuple):
@@ -76,12 +79,14 @@ class Marginal:
 
     def interval(self, level: float = 0.95) -> Interval:
         """The interval that holds probability ``level``, with equal tails."""
-        tail = (1 - _checked_level(level)) / 2
+        tail = (1 - checked_level(level)) / 2
         return Interval(*map(self._shaped, self._quantile([tail, 1 - tail]).value))
 
     def hdi(self, level: float = 0.95) -> list[Interval]:
         """The highest-density region that holds ``level``: an interval for each separate mode."""
-        pieces = shapes.highest_density(self._scalar_law("hdi"), _checked_level(level))
+        law, subject = self._scalar_law("hdi"), self._question.subject
+        step = float(law.discrete) if isinstance(subject, Expr) else subject.spacing
+        pieces = shapes.highest_density(law, checked_level(level), step)
         return [Interval(*piece) for piece in pieces]
 
     def cdf(self, x: ArrayLike) -> Number:
@@ -99,7 +104,7 @@ class Marginal:
 
     def density(self, points: int = 200) -> tuple[Floats, Floats]:
         """Places across the bulk and the density there (or probabilities), good for a chart."""
-        return shapes.density(self._scalar_law("density"), points)
+        return shapes.density(self._scalar_law("density"), checked_count(points, "points"))
 
     def error(self, q: ArrayLike | None = None) -> Number:
         """The numerical error of the mean, or of the quantiles at ``q``.
@@ -113,7 +118,7 @@ class Marginal:
 
     def draws(self, n: int = 4000, rng: Seed = None) -> Floats:
         """``n`` draws in random order, on the first axis. They differ each time unless seeded."""
-        generator = np.random.default_rng(rng)
+        generator = seeded(rng)
         solution, subject = self._solution, self._question.subject
         points = solution.draws_given(self._question.condition, checked_count(n), generator)
         if isinstance(subject, Expr):
@@ -142,7 +147,7 @@ class Marginal:
         return has_pole(subject, self._question.condition, cloud, evaluate, spread)
 
     def _quantile(self, q: ArrayLike) -> Figure:
-        levels = np.asarray(q, dtype=np.float64).ravel()
+        levels = _numbers(q)
         if not ((levels > 0) & (levels < 1)).all():
             raise ModelError(f"A quantile needs a probability between 0 and 1, not {q!r}.")
         key = levels.tobytes()
@@ -151,7 +156,7 @@ class Marginal:
         return self._quantiles[key]
 
     def _tail(self, x: ArrayLike, upper: bool) -> Number:
-        limits = np.asarray(x, dtype=np.float64).reshape(-1, 1)
+        limits = _numbers(x)[:, None]
         if np.isnan(limits).any():
             raise ModelError(f"A probability needs a number to compare with, not {x!r}.")
         tiled = np.tile(limits, (1, math.prod(self.shape)))
@@ -170,13 +175,16 @@ class Marginal:
         return shaped.copy() if shaped.shape else float(shaped)
 
 
-def _checked_level(level: float) -> float:
-    if not 0 < level < 1:
-        raise ModelError(f"The level must lie between 0 and 1, such as 0.95, not {level!r}.")
-    return level
+def _numbers(given: ArrayLike) -> Floats:
+    try:
+        return np.asarray(given, dtype=np.float64).ravel()
+    except (TypeError, ValueError):
+        raise ModelError(f"Give a number or an array of numbers, not {given!r}.") from None
 
 
-def checked_count(n: int) -> int:
+def checked_count(n: int, what: str = "draws") -> int:
     if not isinstance(n, (int, np.integer)) or n < 1:
-        raise ModelError(f"The number of draws must be a positive whole number, not {n!r}.")
+        raise ModelError(f"The number of {what} must be a positive whole number, not {n!r}.")
+    if n > _MOST_DRAWS:
+        raise ModelError(f"{n:,} {what} are past the limit of {_MOST_DRAWS:,}. Ask for fewer.")
     return int(n)

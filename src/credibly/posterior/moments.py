@@ -23,6 +23,9 @@ FAR_TAIL, DOMINANT_SHARE = 1e-5, 0.12
 _SUSPECT_MULTIPLE = 50
 # With fewer draws' worth than this behind it, one point's share of a moment matters.
 _SUSPECT_SHARE, _PLAIN_SHARE = 0.02, 0.15
+# Draws may hide a tail with no variance if this share of theirs lies this many sds out. Student-t
+# has 20% there with 3 degrees of freedom, and 4% with 5.
+_OUTLYING_SHARE, _OUTLYING = 0.1, 5.0
 # Poles that less probability than this lies beyond are too far out to matter.
 _NEGLIGIBLE = 1e-9
 _ZOOMS, _ZOOM_POINTS = 4, 64
@@ -60,6 +63,13 @@ def tail_dominated(sizes: Floats, weights: Floats, tails: Tails) -> Bools:
     for row in np.flatnonzero(heavy):
         heavy[row] = tail_index(terms[row]) > index
     return np.asarray(heavy | far_tail_dominates(sizes, weights))
+
+
+def outlying(squares: Floats, weights: Floats) -> bool:
+    """Whether any row of squared deviations owes much of its mean to a few far points."""
+    variance = squares @ weights
+    far = squares > _OUTLYING**2 * variance[:, None]
+    return bool(far.any() and ((squares * far) @ weights > _OUTLYING_SHARE * variance).any())
 
 
 def far_tail_dominates(sizes: Floats, weights: Floats) -> Bools:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from credibly._types import Floats, Seed
 from credibly.distributions.base import Distribution
 from credibly.errors import ModelError
 from credibly.expr import Expr, Operand, ops
+from credibly.model.seeds import seeded
 from credibly.posterior.diagnostics import Diagnostics, Evidence
 from credibly.posterior.marginal import Marginal, Number, checked_count
 from credibly.posterior.solution import Question, Solution
@@ -34,6 +33,7 @@ class Posterior:
 
     Examples
     --------
+    >>> import numpy as np
     >>> import credibly as cb
     >>> m = cb.Model()
     >>> mu = m.param("mu", cb.Flat())
@@ -121,7 +121,7 @@ class Posterior:
         They differ each time unless seeded, so draws from two posteriors are independent. A
         sampling engine repeats points if ``n`` is more than it holds.
         """
-        generator = np.random.default_rng(rng)
+        generator = seeded(rng)
         points = self.solution.draws_given(self.condition, checked_count(n), generator)
         return self._definition.named(points)
 
@@ -143,7 +143,7 @@ class Posterior:
         """``n`` new data sets like the observed variable ``name``, on the first axis."""
         from credibly.posterior.replication import replicates
 
-        generator = np.random.default_rng(rng)
+        generator = seeded(rng)
         return replicates(self.solution, self.condition, name, checked_count(n), generator)
 
     def check(
@@ -165,12 +165,12 @@ class Posterior:
         >>> import credibly as cb
         >>> m = cb.Model()
         >>> m.observe("y", cb.Normal(m.param("mu", cb.Flat()), 1), [0.5, 1.5, 0.2, 1.8, -9.0])
-        >>> cb.fit(m).check("y", np.min).p_value < 0.001
+        >>> cb.fit(m).check("y", min).p_value < 0.001
         True
         """
         from credibly.posterior.replication import check
 
-        count, generator = None if n is None else checked_count(n), np.random.default_rng(rng)
+        count, generator = None if n is None else checked_count(n), seeded(rng)
         return check(self.solution, self.condition, name, statistic, count, generator)
 
     def loo(self, name: str | None = None, rng: Seed = 0) -> "Loo":
@@ -184,7 +184,7 @@ class Posterior:
         from credibly.posterior.loo import loo
 
         names = list(self._definition.observations) if name is None else [name]
-        return loo(self.solution, self.condition, names, np.random.default_rng(rng))
+        return loo(self.solution, self.condition, names, seeded(rng))
 
     def sensitivity(
         self, quantities: "Quantities" = None, *, priors: str | Sequence[str] | None = None
@@ -217,7 +217,7 @@ class Posterior:
         """
         from credibly.posterior.export import to_arviz
 
-        return to_arviz(self.solution, self.condition, np.random.default_rng(rng))
+        return to_arviz(self.solution, self.condition, seeded(rng))
 
     def __repr__(self) -> str:
         return str(self.summary())

@@ -10,6 +10,7 @@ import numpy as np
 from credibly._types import Seed
 from credibly.errors import ModelError
 from credibly.model.definition import Observation
+from credibly.model.seeds import seeded
 from credibly.posterior.diagnostics import Evidence
 from credibly.posterior.loo import Loo, loo, standard_error
 from credibly.posterior.posterior import Posterior
@@ -85,7 +86,7 @@ def rank_models(posteriors: Mapping[str, Posterior], *, rng: Seed = 0) -> Rankin
             "One model takes the values singly and another takes them jointly, so they would "
             "not leave out the same rows. Observe the data in the same way in each."
         )
-    generator = np.random.default_rng(rng)
+    generator = seeded(rng)
     scores = {
         name: loo(post.solution, post.condition, [seen.name for seen in each], generator)
         for (name, post), each in zip(posteriors.items(), observed, strict=True)

@@ -11,6 +11,8 @@ _ENDS = 1e-7  # stands for a probability of 0 or 1
 _NOISE_CELLS = 15
 # A valley separates two modes if its density is below this share of the threshold.
 _NOISY_VALLEY = 0.6
+# Separate values are listed, but for this share of what the region leaves out, if they are so few.
+_UNLISTED, _MOST_LISTED = 0.01, 2000
 _MOST_TURNS = 9  # five modes
 _KERNEL_WIDTH = 0.13  # of the spread: Silverman's rule at about 10,000 draws
 
@@ -51,11 +53,21 @@ def _smoothed(values: Floats, width: float) -> Floats:
     return np.convolve(np.pad(values, reach, "symmetric"), kernel / kernel.sum(), "valid")
 
 
-def highest_density(law: Law, level: float) -> list[tuple[float, float]]:
-    """The shortest set of intervals that holds probability ``level``."""
-    q = np.linspace(0, 1, _CELLS + 1)
-    x = law.quantile_values(np.clip(q, _ENDS, 1 - _ENDS))[:, 0]
-    pieces = [] if law.discrete else _pieces(np.diff(x), level, law.smooth)
+def highest_density(law: Law, level: float, step: float) -> list[tuple[float, float]]:
+    """The shortest set of intervals that holds probability ``level``.
+
+    The values are multiples of ``step``, unless that is 0.
+    """
+    if step:
+        outside = _UNLISTED * (1 - level)
+        first, last = np.round(law.quantile_values(np.array([outside, 1 - outside]))[:, 0] / step)
+        if last - first < _MOST_LISTED:
+            return _likeliest(law, level, np.arange(first, last + 1) * step, step)
+        pieces = []
+    else:
+        q = np.linspace(0, 1, _CELLS + 1)
+        x = law.quantile_values(np.clip(q, _ENDS, 1 - _ENDS))[:, 0]
+        pieces = _pieces(np.diff(x), level, law.smooth)
     if len(pieces) > 1:
         ends = law.quantile_values(np.clip(np.ravel(pieces), _ENDS, 1 - _ENDS))[:, 0]
         return [(float(a), float(b)) for a, b in ends.reshape(-1, 2)]
@@ -65,6 +77,17 @@ def highest_density(law: Law, level: float) -> list[tuple[float, float]]:
     )
     best = int(np.argmin(high - low))
     return [(float(low[best]), float(high[best]))]
+
+
+def _likeliest(law: Law, level: float, values: Floats, step: float) -> list[tuple[float, float]]:
+    """Runs of the fewest ``values`` that hold ``level`` between them."""
+    edges = np.append(values[0] - step, values) + step / 2
+    chances = np.diff(law.tail(edges[:, None], upper=False).value[:, 0])
+    # Rounded, so that equal chances are taken in order and stay in one run.
+    order = np.argsort(-chances.round(12), kind="stable")
+    kept = np.sort(order[: np.searchsorted(chances[order].cumsum(), level) + 1])
+    runs = np.split(values[kept] + 0.0, np.flatnonzero(np.diff(kept) > 1) + 1)
+    return [(float(run[0]), float(run[-1])) for run in runs]
 
 
 def _pieces(widths: Floats, level: float, smooth: bool) -> list[tuple[float, float]]:

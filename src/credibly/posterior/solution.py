@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -88,6 +89,10 @@ class Solution(ABC):
         """Laws to try before any cloud, such as closed forms."""
         return iter(())
 
+    def tail_power(self, subject: Expr, condition: Expr | None) -> Floats:
+        """For each element, the lowest order of moment that is known not to exist."""
+        return np.full(subject.size, np.inf)
+
     def chains(self) -> Floats:
         """Points shaped (row, chain, draw)."""
         raise ModelError(
@@ -116,9 +121,11 @@ class Solution(ABC):
         subject = question.subject
         if isinstance(subject, Expr):
             tails = tails_of(subject, self.definition)
+            power = partial(self.tail_power, subject, question.condition)
             for cloud in self.conditioned(self.clouds(question), question.condition):
                 values = self.definition.evaluate(subject, cloud.points)
-                yield CloudLaw(values.reshape(len(values), -1).T, cloud, str(subject), tails=tails)
+                rows = values.reshape(len(values), -1).T
+                yield CloudLaw(rows, cloud, str(subject), tails=tails, tail_power=power)
             return
         large = math.prod(subject.shape) > _LARGEST_AVERAGED and not self.deterministic
         if subject.event_ndim or large:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from credibly.errors import ModelError
 from credibly.model.definition import element_names
 from credibly.text.layout import TextTable, escaped, printable
 from credibly.text.rounding import rounded_row
@@ -38,7 +39,7 @@ class Summary(Mapping[str, Row]):
 
     @classmethod
     def of(cls, marginals: Sequence["Marginal"], level: float, footer: str = "") -> "Summary":
-        q = [(1 - level) / 2, 0.5, (1 + level) / 2]
+        q = [(1 - checked_level(level)) / 2, 0.5, (1 + level) / 2]
         rows: dict[str, Row] = {}
         for marginal in marginals:
             quantiles = marginal.quantile(q).reshape(3, -1)
@@ -82,6 +83,12 @@ class Summary(Mapping[str, Row]):
 
     def _repr_html_(self) -> str:
         return self._table().html() + "".join(f"<p>{escaped(n)}</p>" for n in self._notes())
+
+
+def checked_level(level: float) -> float:
+    if not (isinstance(level, (float, np.floating)) and 0 < level < 1):
+        raise ModelError(f"The level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    return level
 
 
 def _cells(name: str, row: Row) -> tuple[str, ...]:

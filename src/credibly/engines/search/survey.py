@@ -13,6 +13,7 @@ from credibly.engines.search.centring import (
     well_determined,
 )
 from credibly.engines.search.flare import Straightened
+from credibly.engines.search.group_scales import group_scales, marginal_peak, misleads
 from credibly.engines.search.impropriety import check_structure
 from credibly.engines.search.modes import all_modes
 from credibly.engines.search.newton import Mode, climb, reach
@@ -69,6 +70,9 @@ def survey(definition: Definition) -> Survey:
     if target.dimension > largest:
         return _partial(target, position, scale)
     mode = _peak(target, position, scale)
+    if misleads(target, mode, held := group_scales(target)):
+        mode = marginal_peak(target, position, scale, held)
+        return Survey(target, [mode], mode.position, mode.spread)
     check_tails(target, mode, np.ones(target.dimension, bool), mode.spread)
     modes = [mode]
     if target.dimension <= _LARGEST_MODE_SEARCH:

@@ -1,12 +1,14 @@
-"""Improper posteriors that show as a tail that does not fall.
+"""How fast the far tails fall. One that does not fall makes the posterior improper.
 
 Straight probes from the mode pick out suspect coordinates. Each suspect is then fixed at two far
 values while the rest are optimised, which gives its marginal density there by Laplace's method.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from credibly._types import Bools, Floats
+from credibly._types import Bools, Floats, Ints
 from credibly.engines.search.newton import Mode, climb
 from credibly.errors import ImproperPosteriorError
 from credibly.model.definition import element_names
@@ -18,7 +20,7 @@ from credibly.model.target import Target
 _LOG_STEPS = np.array([12.0, 22.0])
 _MULTIPLES = np.array([1e2, 1e4])
 # A proper tail loses more than this between them, in log probability.
-_LEAST_FALL = 0.1
+LEAST_FALL = 0.1
 _RIDGE = 1e-4  # smallest eigenvalue of the correlation matrix that raises no suspicion
 _ENTANGLED = 2.0  # a variance over what it would be if the other coordinates were known
 _MOST_SUSPECTS = 6
@@ -26,36 +28,54 @@ _MOST_SUSPECTS = 6
 
 def check_tails(target: Target, mode: Mode, free: Bools, scale: Floats) -> None:
     """Raise ImproperPosteriorError if mass does not fall off from ``mode`` in a ``free`` one."""
-    flat, logged = np.zeros(target.dimension, bool), target.bounded
-    for parameter in target.definition.parameters:
-        flat[target.rows[parameter.node]] = not parameter.prior.proper
+    flat, logged = target.improper, target.bounded
     # Under proper priors only a scale that collapses can do it, and then there is no peak.
     collapsing = False if mode.regular else logged & target.scales
     candidates = np.flatnonzero(free & (flat | collapsing))
     if not candidates.size:
         return
-    size = np.maximum(np.abs(mode.position), mode.spread)[candidates, None]
-    far = np.where(logged[candidates, None], _LOG_STEPS, size * _MULTIPLES)
-    moves = np.stack([-far, far], axis=1)
-    widening = np.where(logged[candidates], 0.0, np.log(_MULTIPLES[1] / _MULTIPLES[0]))
+    moves, widening = _far_moves(target, mode, candidates)
     suspicion = _suspicion(target, mode, candidates, moves, logged[candidates])
     suspicion[~flat[candidates], 1] = 0.0
     for flat_index in np.argsort(-suspicion, axis=None)[: 2 * _MOST_SUSPECTS]:
         i, side = divmod(int(flat_index), 2)
         if not suspicion[i, side] > 0:
             break
-        others = free & (np.arange(target.dimension) != candidates[i])
-        starts = np.tile(mode.position[:, None], 2)
-        starts[candidates[i]] += moves[i, side]
-        near, beyond = _profile(target, starts, np.diag(scale)[:, others])
+        near, beyond = _profile(target, mode, candidates[i], moves[i, side], free * scale)
         smooth = near.regular and beyond.regular
         fall = near.log_mass - beyond.log_mass if smooth else near.height - beyond.height
-        trusted = smooth or beyond.height > mode.height - 50 or abs(fall) < _LEAST_FALL
-        if trusted and fall - widening[i] < _LEAST_FALL:
-            raise _refusal(target, int(candidates[i]), side, near, beyond, logged)
+        trusted = smooth or beyond.height > mode.height - 50 or abs(fall) < LEAST_FALL
+        if trusted and fall - widening[i] < LEAST_FALL:
+            raise refusal(target, int(candidates[i]), side, near, beyond)
 
 
-def _profile(target: Target, starts: Floats, frame: Floats) -> list[Mode]:
+def far_tails(target: Target, mode: Mode, coordinates: Ints) -> Iterator[tuple[Floats, float]]:
+    """Two far points in each smooth tail, and the log probability lost between them."""
+    moves, widening = _far_moves(target, mode, coordinates)
+    for coordinate, sides, room in zip(coordinates.tolist(), moves, widening.tolist(), strict=True):
+        for side in sides:
+            near, beyond = _profile(target, mode, coordinate, side, mode.spread)
+            if near.regular and beyond.regular:
+                points = target.constrain(np.column_stack([near.position, beyond.position]))
+                yield points, near.log_mass - beyond.log_mass - room
+
+
+def _far_moves(target: Target, mode: Mode, coordinates: Ints) -> tuple[Floats, Floats]:
+    """Moves shaped (coordinate, side, 2), and the log of how much more room the further one has."""
+    logged = target.bounded[coordinates]
+    size = np.maximum(np.abs(mode.position), mode.spread)[coordinates, None]
+    far = np.where(logged[:, None], _LOG_STEPS, size * _MULTIPLES)
+    widening = np.where(logged, 0.0, np.log(_MULTIPLES[1] / _MULTIPLES[0]))
+    return np.stack([-far, far], axis=1), widening
+
+
+def _profile(
+    target: Target, mode: Mode, coordinate: int, moves: Floats, scale: Floats
+) -> list[Mode]:
+    """The peak after each move of one coordinate, over the others whose ``scale`` is not zero."""
+    frame = np.diag(scale)[:, (scale != 0) & (np.arange(target.dimension) != coordinate)]
+    starts = np.tile(mode.position[:, None], len(moves))
+    starts[coordinate] += moves
     if frame.shape[1]:
         return climb(target.density, starts, frame)
     heights = target.density(starts)
@@ -66,7 +86,7 @@ def _profile(target: Target, starts: Floats, frame: Floats) -> list[Mode]:
 def _suspicion(
     target: Target,
     mode: Mode,
-    candidates: "np.typing.NDArray[np.intp]",
+    candidates: Ints,
     moves: Floats,
     logged: Bools,
 ) -> Floats:
@@ -100,9 +120,11 @@ def _suspicion(
     return np.asarray(suspicion)
 
 
-def _refusal(
-    target: Target, coordinate: int, side: int, near: Mode, beyond: Mode, logged: Bools
+def refusal(
+    target: Target, coordinate: int, side: int, near: Mode, beyond: Mode
 ) -> ImproperPosteriorError:
+    """The error for a tail that does not fall, downwards (``side`` 0) or upwards."""
+    logged = target.bounded
     names = [name for free in target.coordinates for name in element_names(str(free), free.shape)]
     parameter = target.owner(coordinate)
     limit = parameter.node.attr.high if side else parameter.node.attr.low
