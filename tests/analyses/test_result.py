@@ -34,6 +34,11 @@ def test_a_lopsided_interval_keeps_its_low_end():
     assert wide.printed() == ("5.1", "0.0012", "12000")
 
 
+def test_a_tiny_low_end_is_not_printed_as_zero():
+    rate = Estimate("background", 0.21, 0.0003, 0.62, engine="grid", error=0)
+    assert rate.printed() == ("0.21", "0.0003", "0.62")
+
+
 def test_lookup_never_guesses():
     estimates = [estimate("LD50", 1, group="A"), estimate("LD50", 2, group="B")]
     result = replace(made_up_result(), estimates=estimates)

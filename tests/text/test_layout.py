@@ -34,3 +34,8 @@ def test_a_paragraph_hangs_from_its_lead():
     first, second = paragraph("word " * 20, "Note: ").splitlines()
     assert first.startswith("Note: word")
     assert second.startswith("      word")
+
+
+def test_an_interval_past_a_limit_aligns_as_a_figure():
+    table = TextTable(["interval"], [["30 to > 32"], ["1 to 2"]])
+    assert str(table).endswith("\n    1 to 2")

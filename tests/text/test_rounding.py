@@ -31,7 +31,22 @@ def test_a_row_reads_back_and_shares_an_exponent(values, uncertainty):
     row = rounded_row(values, uncertainty)
     slack = max(0.051 * uncertainty, 1e-15 * max(map(abs, values)))
     assert [float(text) for text in row] == pytest.approx(values, rel=0, abs=slack)
-    assert len({text.partition("e")[2] for text in row}) == 1
+    visible = [text for text in row if abs(float(text)) > slack * 2]
+    assert len({text.partition("e")[2] for text in visible}) <= 1
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([0.312, 0.00041, 0.958], ["0.31", "0.0004", "0.96"]),
+        ([0.312, 2.7e-12, 0.958], ["0.31", "3e-12", "0.96"]),
+        ([-0.312, -0.958, -0.0041], ["-0.31", "-0.96", "-0.004"]),
+        ([0.312, 0.0, 0.958], ["0.31", "0.00", "0.96"]),
+        ([0.00041, -0.312, 0.312], ["0.00", "-0.31", "0.31"]),
+    ],
+)
+def test_an_interval_that_excludes_zero_does_not_print_as_reaching_it(values, expected):
+    assert rounded_row(values, 0.31) == expected
 
 
 @given(st.floats(0, 1))

@@ -13,7 +13,7 @@ _WIDTH = 80
 _HIDDEN = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_FIGURE = re.compile(r"([<>] ?)?[-+]?(\.?\d[\d.,e+-]*%?|inf|nan)( to \S+)?|-")
+_FIGURE = re.compile(r"([<>] ?)?[-+]?(\.?\d[\d.,e+-]*%?|inf|nan)( to (> )?\S+)?|-")
 
 
 def printable(text: str) -> str:

@@ -30,10 +30,14 @@ def rounded(value: float, uncertainty: float) -> str:
 def rounded_row(values: Sequence[float], uncertainty: float) -> list[str]:
     """Print values as `rounded` does, all to the same place and with the same exponent.
 
+    If the values lie on one side of zero, any that would print as zero keeps its first digit.
+
     Examples
     --------
     >>> rounded_row([9.71e-9, 1.032e-8], 3.1e-10)
     ['0.971e-8', '1.032e-8']
+    >>> rounded_row([0.312, 0.00041, 0.958], 0.31)
+    ['0.31', '0.0004', '0.96']
     """
     uncertainty = abs(uncertainty)
     if not 0 < uncertainty < math.inf:
@@ -42,7 +46,13 @@ def rounded_row(values: Sequence[float], uncertainty: float) -> list[str]:
     first = int(f"{largest:e}".partition("e")[2])
     last = max(int(f"{uncertainty:.1e}".partition("e")[2]) - 1, first - _FAITHFUL_DIGITS)
     plain = -_MOST_PADDING_ZEROS <= first <= _FAITHFUL_DIGITS and last <= _MOST_PADDING_ZEROS
-    return [_to_place(value, last, 0 if plain else first) for value in values]
+    row = [_to_place(value, last, 0 if plain else first) for value in values]
+    if len(values) < 2 or min(values) <= 0 <= max(values):
+        return row
+    return [
+        text if float(text) else _in_full(float(f"{value:.0e}"))
+        for value, text in zip(values, row, strict=True)
+    ]
 
 
 def probability(p: float) -> str:
