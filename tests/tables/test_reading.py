@@ -143,6 +143,27 @@ def test_units_survive_the_encoding(read, encoding, name, unit):
     assert (numbers.name, numbers.unit) == (name, unit)
 
 
+@pytest.mark.parametrize(
+    ("header", "name", "unit"),
+    [
+        ("Dose \uff08mg/L\uff09", "Dose", "mg/L"),
+        ("Mass\uff3bg\uff3d", "Mass", "g"),
+        ("CHANGE (MG)", "CHANGE", "MG"),
+        ("Mass (µg)".upper(), "MASS", "µg".upper()),
+        ("Yield (NEW)", "Yield (NEW)", None),
+    ],
+)
+def test_units_in_capitals_or_full_width_brackets(read, header, name, unit):
+    numbers = read(f"{header}\n1\n2\n").numbers(header)
+    assert (numbers.name, numbers.unit) == (name, unit)
+
+
+@pytest.mark.parametrize("cell", ["1.5 mg", "-1.5mg", "<0.5 µg/L", "37 °C"])
+def test_a_unit_in_a_cell_is_named_as_the_fault(read, cell):
+    with pytest.raises(DataError, match=r"row 3, column 'y'.* put the unit in the header"):
+        read(f"g,y\nA,1\nA,{cell}\nB,2\n").numbers("y")
+
+
 def test_encoding_can_be_named(read):
     assert read("доза\n1\n".encode("cp1251"), encoding="cp1251").names == ("доза",)
     with pytest.raises(DataError, match="--encoding"):

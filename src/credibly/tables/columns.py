@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from credibly._types import Bools, Floats, Ints
 from credibly.errors import DataError
 from credibly.tables.cells import NUMBER, TEXT, Cells
-from credibly.tables.names import excerpt, split_unit
+from credibly.tables.names import excerpt, has_unit, split_unit
 from credibly.tables.notation import spell_number, stands_for_value
 
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
@@ -27,6 +27,7 @@ _COMPLAINTS = {
     "choose the mark with --decimal point or --decimal comma.",
     _STRAY_PERCENT: "is in a column where only some cells have a % sign. Write them all alike.",
 }
+_UNIT_IN_CELL = "has a unit. Leave only the number, and put the unit in the header, as in Mass (g)."
 
 
 def _place(origin: str | None, row: int) -> str:
@@ -152,10 +153,8 @@ class Column:
             first, *others = np.flatnonzero(self.faults)
             text = self.texts[self.codes[first]] or spell_number(self.values[first])
             more = f" Cells further down that cannot be read: {len(others):,}." if others else ""
-            raise DataError(
-                f"{self._cell(origin, rows[first])}: {excerpt(text)} "
-                f"{_COMPLAINTS[self.faults[first]]}{more}"
-            )
+            complaint = _UNIT_IN_CELL if has_unit(text) else _COMPLAINTS[self.faults[first]]
+            raise DataError(f"{self._cell(origin, rows[first])}: {excerpt(text)} {complaint}{more}")
         name, unit = split_unit(self.header)
         unit = "%" if self.percent else unit
         return Numbers(name, unit, self.values.copy(), self.censored.copy(), rows.copy(), origin)

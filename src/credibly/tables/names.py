@@ -10,12 +10,15 @@ _UNIT_WORD = (
     r"|K|C|F|h|d|(?i:pp[mbt]|mins?|minutes|secs?|seconds|hrs?|hours|days?|weeks|months|years?|yr"
     r"|grams|lbs?|oz|in|ft|psi|rpm|bpm|mmhg|cfu|pfu|rfu|rlu|ntu|cpm|db|od|au|a\.u\.|counts?"
     r"|percent|units?|points)"
+    r"|[NUMK\u039c](?:G|L|M|MOL)"  # in a header of capitals, where micro becomes a Greek capital
 )
 _UNIT = re.compile(
     rf"(?:{_UNIT_WORD})(?:\^?-?[1-3²³])?(?:[ .·].{{1,12}})?|.{{0,16}}[/%‰°].{{0,16}}"
 )
-_BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
+# East Asian keyboards type full-width brackets.
+_BRACKETED = re.compile(r"(.*?)\s*[(\[\uff08\uff3b]([^()\[\]\uff08\uff09]*)[)\]\uff09\uff3d]")
 _AFTER_MARK = re.compile(r"(.+?)(?:, | / | in |[ _](?=\S*[/%]))(.+)")
+_QUANTITY = re.compile(r"[<>]? ?[-+]?[\d.,]*\d ?((?:[^\W\d]|°).*)")
 _REPEAT = re.compile(r" #\d+$")
 # Enough to choose from, and still one screen.
 _MOST_LISTED = 30
@@ -32,6 +35,12 @@ def unit_in_cell(text: str) -> str | None:
     if bracketed and not bracketed[1]:
         return bracketed[2]
     return text if is_unit(text) and not text.startswith("#") else None
+
+
+def has_unit(text: str) -> bool:
+    """Whether a cell is a number with its unit, such as ``1.5 mg``."""
+    match = _QUANTITY.fullmatch(text)
+    return match is not None and is_unit(match[1])
 
 
 def split_unit(header: str) -> tuple[str, str | None]:

@@ -60,8 +60,9 @@ def value_column(table: Table, column: str | None, besides: str | None = None) -
             "Choose one with --column."
         )
     raise DataError(
-        f"{_title(table)} has no column of measurements. Its columns are {listing(table.names)}. "
-        "Name one with --column."
+        f"{_title(table)} has no column of measurements among {listing(table.names)}. Its cells "
+        "must be plain numbers, with any unit in the header. Name it with --column to be told "
+        "which cell is not."
     )
 
 
