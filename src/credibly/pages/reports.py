@@ -8,6 +8,7 @@ import numpy as np
 
 from credibly.analyses import display
 from credibly.analyses.result import Provenance, Result
+from credibly.errors import ModelError
 from credibly.pages.page import Facts, Part, Picture, Section, write_page
 from credibly.plot import draw
 from credibly.tables import Labels, Numbers
@@ -40,11 +41,17 @@ def report(result: Result, path: PathName) -> None:
     ...     "It is 3." in page.read_text(encoding="utf-8")
     True
     """
+    if not isinstance(result, Result):
+        raise ModelError(
+            f"A report needs the result of an analysis, such as cb.mean's, not a "
+            f"{type(result).__name__}. For your own model, print the posterior and save its "
+            "charts, as in cb.plot.save(cb.plot.marginal(post, name), 'chart.png')."
+        )
     names = " and ".join(source.name for source in result.provenance.inputs)
     title = f"{result.title}: {names}" if names else result.title
     sections = [
         Section("Estimates", _estimates(result)),
-        *(Section(heading, [table]) for heading, table in result.extra_tables().items()),
+        *(Section(name.rstrip(":"), [table]) for name, table in result.extra_tables().items()),
         Section("Groups that could not be fitted", _failures(result)),
         Section("Notes", result.notes),
         Section("Charts", [Picture(draw(each), each.caption) for each in result.figures()]),

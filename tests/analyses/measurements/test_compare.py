@@ -93,6 +93,7 @@ def test_each_of_several_groups_meets_the_reference():
     assert [type(figure).__name__ for figure in result.figures()] == [
         "PosteriorFigure",
         "DataFigure",
+        "CheckFigure",
     ]
 
 

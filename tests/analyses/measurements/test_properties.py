@@ -7,6 +7,7 @@ from scipy import stats
 import credibly as cb
 from benchmarks.measurement_coverage import simulate
 from credibly.analyses.measurements import statistics
+from credibly.analyses.measurements.charts import replicated_reaches
 from credibly.analyses.measurements.compression import compressed
 from credibly.analyses.measurements.sample import Sample
 from credibly.tables import as_numbers
@@ -137,6 +138,14 @@ def test_the_checks_match_scipy():
         (statistics.right_skew, stats.skewtest),
     ):
         assert ours(y) == pytest.approx(theirs(y, alternative="greater").pvalue)
+
+
+@pytest.mark.parametrize("n", [10, 1000, 1001, 100_000])
+def test_the_charted_replicates_pass_the_critical_value_of_grubbs_as_often_as_they_should(n):
+    t = stats.t.isf(0.05 / (2 * n), n - 2)
+    critical = (n - 1) / n**0.5 * t / (n - 2 + t * t) ** 0.5
+    reaches = replicated_reaches(n)
+    assert stats.binomtest(int((reaches > critical).sum()), len(reaches), 0.05).pvalue > 0.001
 
 
 def test_the_other_checks_raise_false_alarms_at_their_stated_rate():

@@ -30,9 +30,7 @@ class Shape:
 
 def shape_of(sample: Sample, normal: Fit, robust: Fit | None, threshold: float) -> Shape:
     """Judge a sample. A p-value under `threshold` rejects the normal model."""
-    values = sample.untied()
-    if sample.censored:
-        values = _completed(sample, values, *normal.medians)
+    values = checked_values(sample, normal)
     tails = min(2 * statistics.farthest(values), 2 * statistics.heavy_tails(values), 1.0)
     log_normal = _log_normal(sample)
     if sample.censored and log_normal:
@@ -55,6 +53,12 @@ def shape_of(sample: Sample, normal: Fit, robust: Fit | None, threshold: float) 
     if statistics.lopsided_middle(values) < threshold / 10:
         return Shape("lopsided", tails)
     return Shape("wild", tails)
+
+
+def checked_values(sample: Sample, normal: Fit) -> Floats:
+    """The values as the checks see them: ties spread out, and limits filled in."""
+    values = sample.untied()
+    return _completed(sample, values, *normal.medians) if sample.censored else values
 
 
 def drift_check(sample: Sample, subject: str) -> Check | None:

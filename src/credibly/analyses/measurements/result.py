@@ -7,7 +7,7 @@ from typing import Any
 from credibly.analyses.estimate import MarginalLike
 from credibly.analyses.figures import Axis, Density, Figure, PosteriorFigure
 from credibly.analyses.measurements import statistics
-from credibly.analyses.measurements.charts import MOST_PANELS, data_figure
+from credibly.analyses.measurements.charts import MOST_PANELS, check_figures, data_figure
 from credibly.analyses.measurements.group import Group
 from credibly.analyses.measurements.tolerance import Tolerance
 from credibly.analyses.result import Result
@@ -33,6 +33,10 @@ class Measurements(Result):
     def extra_json(self) -> Mapping[str, Any]:
         return {"leading": self.leading, "groups": list(map(_facts, self.groups.values()))}
 
+    def _caption(self, marked: str | None) -> str:
+        shaded = f"The shaded part is the {percent(self.level)} interval."
+        return f"{shaded} The grey dashed line marks {marked}." if marked else shaded
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MeanResult(Measurements):
@@ -46,6 +50,8 @@ class MeanResult(Measurements):
         The probability that the next value lies within the limits.
     tolerance : Tolerance or None
     """
+
+    title = "Mean"
 
     reference: float | None = None
     p_above: float | None = None
@@ -103,7 +109,7 @@ class MeanResult(Measurements):
             title="Posterior of the geometric mean"
             if group.sample.log
             else "Posterior of the mean",
-            caption=f"The shaded part is the {percent(self.level)} interval.",
+            caption=self._caption(None if self.reference is None else "the reference"),
             x=Axis(column.name, column.unit, log=group.sample.log),
             series=[
                 Density.from_marginal(name, law, self.level, log10=group.sample.log)
@@ -111,7 +117,9 @@ class MeanResult(Measurements):
             ],
             reference=self.reference,
         )
-        return [posterior, data_figure([group], column.name)] if self.data else [posterior]
+        if not self.data:
+            return [posterior]
+        return [posterior, data_figure([group], column.name), *check_figures([group])]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -135,6 +143,8 @@ class CompareResult(Measurements):
     measured : Axis
         What was measured.
     """
+
+    title = "Comparison"
 
     reference: str
     rope: tuple[float, float] | None
@@ -165,15 +175,18 @@ class CompareResult(Measurements):
         else:
             laws = {label: self.differences[label, self.leading] for label in labels[:MOST_PANELS]}
             title = f"Differences from {self.reference}"
+        caption = self._caption("no difference")
+        if len(labels) > MOST_PANELS:
+            caption += f" The first {MOST_PANELS} of {len(labels):,} differences are shown."
         groups = list(self.groups.values())
         posterior = PosteriorFigure(
             title=title,
-            caption=f"The shaded part is the {percent(self.level)} interval.",
+            caption=caption,
             x=Axis(f"Difference in {self.measured.label}", groups[0].sample.unit),
             series=[Density.from_marginal(name, law, self.level) for name, law in laws.items()],
             reference=0.0,
         )
-        return [posterior, data_figure(groups, self.measured.label)]
+        return [posterior, data_figure(groups, self.measured.label), *check_figures(groups)]
 
 
 def _facts(group: Group) -> dict[str, Any]:

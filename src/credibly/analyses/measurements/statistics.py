@@ -1,7 +1,7 @@
 """Predictive checks of the normal model, by formula.
 
 Each statistic is unmoved by a change of location or scale. Its distribution in replicated data is
-then the same for every mean and sd, so the check needs no draws. Each function gives the
+then the same for every mean and sd, so the check needs no draws. Each test gives the
 probability that a replicate is at least as extreme as the values.
 """
 
@@ -17,12 +17,17 @@ FEWEST_FOR_SHAPE = 8
 _BOWLEY_VARIANCE = 1.84
 
 
+def reach(values: Floats) -> float:
+    """How many sds the farthest value lies from the mean."""
+    return float(np.abs(values - values.mean()).max() / values.std(ddof=1))
+
+
 def farthest(values: Floats) -> float:
     """For the value farthest from the mean, in sds: Grubbs's bound, which is tight when small."""
     from scipy.special import stdtr
 
     n = len(values)
-    share = float(np.max(_scores(values) ** 2)) / (n - 1)
+    share = n * (reach(values) / (n - 1)) ** 2
     t = math.sqrt((n - 2) * share / max(1 - share, 1e-16))
     return min(2 * n * float(stdtr(n - 2, -t)), 1.0)
 
