@@ -134,3 +134,16 @@ def test_damaged_and_empty_workbooks(read, save):
         read(save(Data=ROWS)[:700])
     with pytest.raises(DataError, match="empty"):
         read(save(Data=[]))
+
+
+def test_a_merged_label_spans_its_rows_and_a_merged_number_counts_once(read):
+    book = openpyxl.Workbook()
+    rows = [["Batch", "Mass", "Blank"], [None, "g"], ["A", 1.5, 0.2], [None, "<1"], ["B", 3, 0.1]]
+    for row in [*rows, [None, 4]]:
+        book.active.append(row)
+    for cells in ("A1:A2", "A3:A4", "A5:A9", "C3:C4"):
+        book.active.merge_cells(cells)
+    table = read(saved(book))
+    assert table["batch"].tolist() == ["A", "A", "B", "B"]
+    assert table.numbers("mass").unit == "g"
+    assert table.numbers("blank").values[:2] == pytest.approx([0.2, float("nan")], nan_ok=True)

@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from typing import Any
 from xml.parsers.expat import ExpatError
 
 import numpy as np
@@ -13,6 +14,7 @@ from credibly.tables.archive import check_archive
 from credibly.tables.cells import NUMBER, Grid, cells_of
 from credibly.tables.limits import check_extent
 from credibly.tables.names import best_matching, listing
+from credibly.tables.notation import is_number, stands_for_value
 
 _DAMAGE = (
     calamine.CalamineError,
@@ -82,12 +84,17 @@ def _sheet_with_data(book: calamine.CalamineWorkbook, name: str) -> tuple[Grid, 
 
 
 def _grid(book: calamine.CalamineWorkbook, title: str, name: str) -> Grid:
-    sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:  # in ods
+        sheet, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
     if sheet.end is None:
         return Grid([])
     check_extent(name, sheet.end[0] + 1, sheet.end[1] + 1)
     # Left to itself, the reader would turn #DIV/0! into an empty cell.
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    _repeat_merged_labels(rows, merged)
     return Grid(
         [
             cells_of(
@@ -96,3 +103,27 @@ def _grid(book: calamine.CalamineWorkbook, title: str, name: str) -> Grid:
             for cells in zip(*rows, strict=True)
         ]
     )
+
+
+def _repeat_merged_labels(
+    rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]
+) -> None:
+    """Give a label that is merged down a column to each row of numbers that it spans.
+
+    A merged number stays in one row: repeating it could count one measurement several times.
+    """
+    for (top, left), (bottom, right) in ranges:
+        if left != right or top >= len(rows) or left >= len(rows[top]):
+            continue
+        label = rows[top][left]
+        if not isinstance(label, str) or not label or is_number(label) or stands_for_value(label):
+            continue
+        for index in range(top + 1, min(bottom + 1, len(rows))):
+            row = rows[index]
+            if row[left] != "" or not any(map(_holds_number, row)):
+                break
+            row[left] = label
+
+
+def _holds_number(cell: object) -> bool:
+    return is_number(cell) if isinstance(cell, str) else isinstance(cell, int | float)
