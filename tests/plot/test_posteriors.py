@@ -175,3 +175,22 @@ def independent(count):
 def test_refusals_name_the_remedy(ten, draw, message):
     with pytest.raises(cb.CrediblyError, match=message):
         draw(ten)
+
+
+def test_a_curve_has_the_band_of_its_closed_form(ten):
+    mu, _ = ten.solution.definition.nodes
+    x = np.array([1.0, 2.0, 4.0])
+    chart = plot.curve(ten, x, mu * x, observed=([1, 3], [100, 900]), labels=("Time (h)", "Mass"))
+    law = stats.t(9, np.mean(TEN), stats.sem(TEN))
+    # Four standard errors of a quantile of 4,000 draws.
+    slack = 4 * (0.025 * 0.975 / 4000) ** 0.5 / law.pdf(law.ppf(0.025))
+    (band,), (line,), (dots,) = (rows(chart, mark) for mark in ("area", "line", "point"))
+    for drawn, q in ((band["y"], 0.025), (line["y"], 0.5), (band["y2"], 0.975)):
+        assert drawn / x == approx(law.ppf(q), abs=slack)
+    assert dict(zip(dots["x"], dots["y"], strict=True)) == {1: 100, 3: 900}
+    assert {"Time (h)", "Mass"} <= set(texts(chart))
+    assert "Fitted curve" in texts(plot.curve(ten, x, mu * x))
+    with pytest.raises(cb.ModelError, match="same x"):
+        plot.curve(ten, x[:2], mu * x)
+    with pytest.raises(cb.DataError, match="in pairs"):
+        plot.curve(ten, x, mu * x, observed=([1, 2], [3]))

@@ -1,6 +1,7 @@
 """Altair charts of results and posteriors."""
 
 from credibly.plot.checks import check, replicates
+from credibly.plot.curves import curve
 from credibly.plot.forest import intervals
 from credibly.plot.heat import grid
 from credibly.plot.marginals import histogram, marginal, predictive
@@ -13,6 +14,7 @@ from credibly.plot.traces import trace
 __all__ = [
     "beside",
     "check",
+    "curve",
     "draw",
     "grid",
     "histogram",
