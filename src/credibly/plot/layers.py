@@ -21,7 +21,9 @@ def bars(histogram: Histogram, x: Scale, y: Scale, base: float = 0, gain: float 
     # A bin with one value in a million still shows.
     heights = np.maximum(gain * histogram.density[filled], (y.high - y.low) / 300)
     chart = marks(x=edges[filled], x2=edges[filled + 1], y=base, y2=base + heights)
-    drawn: alt.Chart = chart.mark_rect(fill=FAINT).encode(x.x(), y.y(), x2="x2", y2="y2")
+    # The outline keeps bins in view when a far value squeezes them under a pixel.
+    outlined = chart.mark_rect(fill=FAINT, stroke=FAINT, strokeWidth=1)
+    drawn: alt.Chart = outlined.encode(x.x(), y.y(), x2="x2", y2="y2")
     return drawn
 
 

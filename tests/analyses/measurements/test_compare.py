@@ -156,3 +156,9 @@ def test_logs_give_a_ratio():
 def test_refusals_give_the_cause(data, options, message):
     with pytest.raises(cb.DataError, match=message):
         cb.compare(*data, **options)
+
+
+@pytest.mark.parametrize(("paired", "label"), [(False, "value"), (True, "Difference in value")])
+def test_the_chart_of_the_data_says_what_its_points_are(paired, label):
+    result = cb.compare([1.1, 2.4, 2.9, 4.2], [2.3, 3.1, 4.4, 4.8], paired=paired)
+    assert result.figures()[1].x.label == label

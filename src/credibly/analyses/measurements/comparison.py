@@ -148,6 +148,7 @@ def compare(
         p_equivalent=within,
         differences=dict(sorted(laws.items(), key=lambda item: item[0][1])),
         measured=_measured(values),
+        paired=paired,
     )
 
 

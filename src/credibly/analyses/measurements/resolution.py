@@ -39,7 +39,7 @@ def rounding_step(distinct: Floats, counts: Floats) -> float:
 
 def _recorded_step(values: Floats, gap: float) -> float:
     """The gap if it is a usual step, and otherwise the last decimal place that the values use."""
-    power = 10.0 ** float(np.floor(np.log10(gap)))
+    power = float(10 ** np.floor(np.log10(gap)))
     usual = [power * step for step in _USUAL_STEPS if abs(power * step / gap - 1) < _TOLERANCE]
     places = [power / 10**place for place in range(_FINEST_PLACE + 1)]
     return next((step for step in (*usual, *places) if _divides(step, values)), places[-1])

@@ -35,7 +35,7 @@ class Measurements(Result):
 
     def _caption(self, marked: str | None) -> str:
         shaded = f"The shaded part is the {percent(self.level)} interval."
-        return f"{shaded} The grey dashed line marks {marked}." if marked else shaded
+        return f"{shaded} The upright dashed line marks {marked}." if marked else shaded
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -142,6 +142,8 @@ class CompareResult(Measurements):
         The law of each difference, by group and model.
     measured : Axis
         What was measured.
+    paired : bool
+        Whether `groups` hold the differences within pairs.
     """
 
     title = "Comparison"
@@ -151,6 +153,7 @@ class CompareResult(Measurements):
     p_equivalent: Mapping[str, float]
     differences: Mapping[tuple[str, str], MarginalLike] = field(default_factory=dict)
     measured: Axis
+    paired: bool
 
     def extra_json(self) -> Mapping[str, Any]:
         asked = {"reference": self.reference, "rope": self.rope, "p_equivalent": self.p_equivalent}
@@ -179,14 +182,16 @@ class CompareResult(Measurements):
         if len(labels) > MOST_PANELS:
             caption += f" The first {MOST_PANELS} of {len(labels):,} differences are shown."
         groups = list(self.groups.values())
+        difference = f"Difference in {self.measured.label}"
         posterior = PosteriorFigure(
             title=title,
             caption=caption,
-            x=Axis(f"Difference in {self.measured.label}", groups[0].sample.unit),
+            x=Axis(difference, groups[0].sample.unit),
             series=[Density.from_marginal(name, law, self.level) for name, law in laws.items()],
             reference=0.0,
         )
-        return [posterior, data_figure(groups, self.measured.label), *check_figures(groups)]
+        values = difference if self.paired else self.measured.label
+        return [posterior, data_figure(groups, values), *check_figures(groups)]
 
 
 def _facts(group: Group) -> dict[str, Any]:
