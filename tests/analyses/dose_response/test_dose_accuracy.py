@@ -83,6 +83,54 @@ def test_overdispersed_counts():
     assert stated == pytest.approx(weight, abs=0.002)
 
 
+def test_overdispersed_counts_with_a_background():
+    doses, y = np.array([0, 1, 2, 4, 8, 16]), np.array([2, 1, 9, 6, 18, 19])
+    midpoints, log_slopes = np.linspace(-1.5, 2.7, 140), np.linspace(-2, 6, 56)
+    roots = (np.arange(30) + 0.5) / 30 * 0.9
+    prior, shares = curves(doses[1:], midpoints, log_slopes)
+    shares, joint = np.pad(shares, [(0, 0), (0, 0), (1, 0)]), []
+    for root in roots:
+        p = np.clip(root**2 + (1 - root**2) * shares, 1e-12, 1 - 1e-12)
+        either = 9 * np.exp((y * np.log(p) + (20 - y) * np.log1p(-p)).sum(axis=2))
+        for score in np.arange(-4, 4.1, 2 / 3):
+            a, b = (10 * np.exp(-1.25 * score) * each for each in (p, 1 - p))
+            logs = special.betaln(a + y, b + 20 - y) - special.betaln(a, b)
+            either += np.exp(logs.sum(axis=2)) * stats.norm.pdf(score) * 2 / 3
+        joint.append(prior * either * stats.beta.pdf(root**2, 0.5, 4.5) * root)
+    result = cb.dose(doses, 20, y)
+    assert result.posterior.method == "importance"
+    expected = {
+        "LD50": 10 ** quantiles(midpoints, np.sum(joint, axis=(0, 2))),
+        "slope": np.exp(quantiles(log_slopes, np.sum(joint, axis=(0, 1)))),
+        "background": quantiles(roots, np.sum(joint, axis=(1, 2))) ** 2,
+    }
+    for name, figures in expected.items():  # the stated error is one standard error of the four
+        estimate = result[name]
+        assert_close(estimate, figures, 3 * estimate.error / (estimate.high - estimate.low))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n": 20, "responded": [0, 0, 2, 0, 4, 13, 18]},
+        {"n": 20, "responded": [0, 2, 0, 14, 18, 20, 20]},
+        {"n": 20, "responded": [3, 1, 9, 5, 15, 20, 18]},
+        {"n": 50, "responded": [1, 0, 9, 0, 50, 50, 50], "link": "probit"},
+        {"response": [101, 97, 99, 90, 71, 52, 44]},
+    ],
+)
+def test_numerical_error_is_within_a_hundredth_of_the_interval(options):
+    for each in cb.dose([0, 1, 2, 4, 8, 16, 32], **options).estimates:
+        logged = each.low > 0 and each.error / each.high / np.log(each.high / each.low) <= 0.01
+        assert logged or each.error <= 0.01 * (each.high - each.low), each
+
+
+def test_a_figure_that_stays_vague_is_refused():
+    """A million points hold too few beyond the ends of such an interval."""
+    with pytest.raises(cb.ConvergenceError, match="within 1% of its interval"):
+        cb.dose([0, 1, 2, 4, 8, 16], 20, [2, 1, 9, 6, 18, 19], level=1 - 1e-6)
+
+
 def test_flat_prior_is_the_textbook_model():
     x, n, y = cb.datasets.bioassay()
     midpoints, slopes = np.linspace(-2, 2, 2001), np.linspace(0.01, 70, 500)

@@ -82,11 +82,9 @@ def test_bad_input(options, message):
         cb.dose(**{"dose": DOSES, "n": 10, "responded": DEAD, **options})
 
 
-def test_limits_of_size():
+def test_too_many_groups():
     with pytest.raises(cb.DataError, match="--by"):
         cb.dose(np.ones(101), 10, np.ones(101), group=np.arange(101))
-    with pytest.raises(cb.DataError, match="past the limit"):
-        cb.dose(np.ones(20_001), 10, np.ones(20_001))
 
 
 def test_the_reference_can_be_chosen():

@@ -8,13 +8,16 @@ import numpy as np
 
 from credibly._types import Seed
 from credibly.analyses.dose_response import groups, wording
+from credibly.analyses.dose_response.assay import Assay
 from credibly.analyses.dose_response.checks import refuse_falling
 from credibly.analyses.dose_response.classical import maximum_likelihood
 from credibly.analyses.dose_response.continuous import fit_continuous
-from credibly.analyses.dose_response.counts import fit_counts
+from credibly.analyses.dose_response.counts import fit_counts, refuse_improper
 from credibly.analyses.dose_response.fitted import Fit
 from credibly.analyses.dose_response.links import link_named
 from credibly.analyses.dose_response.methods import direction, methods, priors
+from credibly.analyses.dose_response.pooling import fit_pooled
+from credibly.analyses.dose_response.precision import sharpened
 from credibly.analyses.dose_response.result import DoseResult
 from credibly.analyses.dose_response.rows import Rows
 from credibly.analyses.dose_response.settings import Settings
@@ -81,6 +84,8 @@ def dose(
     ------
     DataError
         If a row cannot be used, or the counts clearly run against the stated direction.
+    ConvergenceError
+        If a figure cannot be computed to within 1% of its interval.
 
     Examples
     --------
@@ -107,14 +112,20 @@ def dose(
     )
     assays, base = rows.assays(log_dose), rows.reference(reference)
     generator = np.random.default_rng(rng)
-    fits: Sequence[Fit]
-    if continuous:
-        fits = [fit_continuous(each, settings, generator, rows.outcome.unit) for each in assays]
-    else:
-        for assay in assays:
-            refuse_falling(assay, rows.role)
-        fits = [fit_counts(each, settings, generator) for each in assays]
-    return _result(rows, fits, base, generator)
+    for assay in [] if continuous else assays:
+        refuse_falling(assay, rows.role)
+        if settings.flat:
+            refuse_improper(assay)
+
+    def fit(assay: Assay) -> Fit:
+        if continuous:
+            found = fit_continuous(assay, settings, generator, rows.outcome.unit)
+            return sharpened(found, generator)
+        return sharpened(fit_counts(assay, settings, generator), generator)
+
+    fits = [fit_pooled(assay, fit, generator) for assay in assays]
+    comparison = groups.compare(fits, base, generator) if len(fits) > 1 else None
+    return _result(rows, assays, fits, comparison)
 
 
 def _percents(ld: Any) -> tuple[float, ...]:
@@ -125,19 +136,20 @@ def _percents(ld: Any) -> tuple[float, ...]:
     return tuple(sorted(set(listed.ravel().tolist())))
 
 
-def _result(rows: Rows, fits: Sequence[Fit], base: int, rng: "np.random.Generator") -> DoseResult:
-    settings, assays = fits[0].settings, [fit.assay for fit in fits]
+def _result(
+    rows: Rows, assays: Sequence[Assay], fits: Sequence[Fit], comparison: groups.Comparison | None
+) -> DoseResult:
+    settings = fits[0].settings
     unit = None if assays[0].scale.logged else rows.dose.unit
     estimates, notes = [], [direction(rows, fits)]
     checks = [check for fit in fits for check in fit.checks()]
-    for fit in fits:
+    for assay, fit in zip(assays, fits, strict=True):
         own = fit.estimates(unit)
         estimates += own
-        notes += _leaning(fit, own)
-    comparison = groups.compare(fits, base, estimates, rng) if len(fits) > 1 else None
+        notes += _leaning(fit, own) + _numerical_notes(assay, fit)
     if comparison is not None:
+        notes += wording.compared_beyond(estimates, settings) + comparison.notes
         estimates += comparison.estimates
-        notes += comparison.notes
     if any(each.high == math.inf for each in estimates):
         notes.append("An end of inf means that the curve may never move that far from control.")
     classical = maximum_likelihood(assays, settings) if settings.classical else []
@@ -145,7 +157,7 @@ def _result(rows: Rows, fits: Sequence[Fit], base: int, rng: "np.random.Generato
     by_group = {fit.assay.group: fit.posterior for fit in fits}
     return DoseResult(
         analysis="dose",
-        n=int(sum(assay.n.sum() for assay in assays)),
+        n=int(sum(assay.sizes.sum() for assay in assays)),
         level=settings.level,
         answer=wording.answer(estimates, checks, settings),
         estimates=estimates,
@@ -161,6 +173,20 @@ def _result(rows: Rows, fits: Sequence[Fit], base: int, rng: "np.random.Generato
         p_common_slope=None if comparison is None else comparison.p_common_slope,
         classical=classical,
     )
+
+
+def _numerical_notes(assay: Assay, fit: Fit) -> list[str]:
+    notes = [
+        f"{each.label} is left out: the curve may barely move that far, so it has no precise ends."
+        for each in fit.quantities
+        if each.vague
+    ]
+    if fit.assay is not assay:
+        notes.append(
+            f"The {len(assay.x):,} doses were pooled into {len(fit.assay.x):,} narrow cells. "
+            "The numerical error includes the effect of that."
+        )
+    return [assay.about(note) for note in notes]
 
 
 def _leaning(fit: Fit, estimates: Sequence[Estimate]) -> list[str]:

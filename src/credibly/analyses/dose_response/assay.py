@@ -1,6 +1,6 @@
 """One group's rows, in a fixed order, and the scale on which their doses are modelled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,12 +9,19 @@ import numpy as np
 from credibly._types import Floats, Ints
 from credibly.errors import DataError
 
-# A hundred times a large assay. The time of a fit grows with the rows.
-_MOST_ROWS = 20_000
 # With one tested dose the design gives no span, and a factor of ten stands in for it.
 _LONE_SPAN = 1.0
 # Heavy tails can pass what a float holds.
 _LARGEST_EXPONENT = 300
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def merged(columns: list[Floats], copies: Floats) -> list[Floats]:
+    """The distinct rows in order, as columns, and then the copies of each."""
+    order = np.lexsort(columns[::-1])
+    rows = np.array(columns)[:, order]
+    starts = np.flatnonzero(np.append(True, (rows[:, 1:] != rows[:, :-1]).any(axis=0)))
+    return [*rows[:, starts], np.add.reduceat(copies[order], starts)]
 
 
 def spoken(group: str | None) -> str:
@@ -62,28 +69,53 @@ class DoseScale:
 
 @dataclass(frozen=True, eq=False)
 class Assay:
-    """Rows sorted by dose: `y` responded of `n`, or a continuous response `y` with `n` of 1."""
+    """Rows sorted by dose: `y` responded of `n`, or a continuous response `y` with `n` of 1.
+
+    Identical rows are kept once, with the number of their `copies`.
+    """
 
     group: str | None
+    scale: DoseScale
     dose: Floats
     n: Floats
     y: Floats
-    scale: DoseScale
+    copies: Floats
 
     @classmethod
     def of(cls, group: str | None, dose: Floats, n: Floats, y: Floats, logged: bool) -> Self:
-        subject = "The table" if group is None else f"Group {group!r}"
         treated = dose if logged else dose[dose > 0]
         if not len(treated):
+            subject = "The table" if group is None else f"Group {group!r}"
             raise DataError(f"{subject} has only controls. Add the rows with a dose above 0.")
-        if len(dose) > _MOST_ROWS:
-            raise DataError(
-                f"{subject} has {len(dose):,} rows, past the limit of {_MOST_ROWS:,} for one "
-                "curve. If it holds several assays, separate them with --by."
-            )
-        order = np.lexsort((y, n, dose))
         scale = DoseScale(float(treated.min()), float(treated.max()), logged)
-        return cls(group, dose[order], n[order], y[order], scale)
+        return cls(group, scale, *merged([dose, n, y], np.ones(len(dose))))
+
+    def pooled(self, edges: Floats) -> "Assay":
+        """With the treated rows between each two `edges` moved to their animals' mean `x`."""
+        cells = np.unique(np.searchsorted(edges, self.x), return_inverse=True)[1]
+        sizes = self.sizes[self.treated]
+        x = np.bincount(cells, sizes * self.x) / np.bincount(cells, sizes)
+        doses = self.doses.copy()
+        doses[self.treated] = self.scale.unlog(self.scale.log_dose(x))[cells]
+        rows = merged([doses[self.index], self.n, self.y], self.copies)
+        return Assay(self.group, self.scale, *rows)
+
+    def thinned(self, most: int) -> Self:
+        """At most this many of the rows, each copy apart, and evenly spread over them."""
+        count = min(self.rows, most)
+        if count < self.rows:  # even steps could fall in step with the replicates of each dose
+            offsets = np.arange(count) * _GOLDEN % 1
+            places = (np.arange(count) + offsets) * (self.rows / count)
+        else:
+            places = np.arange(count, dtype=float)
+        kept = np.searchsorted(self.copies.cumsum(), places, side="right")
+        return replace(
+            self, dose=self.dose[kept], n=self.n[kept], y=self.y[kept], copies=np.ones(count)
+        )
+
+    @cached_property
+    def rows(self) -> int:
+        return int(self.copies.sum())
 
     @cached_property
     def doses(self) -> Floats:
@@ -98,12 +130,12 @@ class Assay:
     @cached_property
     def sizes(self) -> Floats:
         """The sum of `n` at each dose."""
-        return np.bincount(self.index, self.n).astype(float)
+        return np.bincount(self.index, self.n * self.copies).astype(float)
 
     @cached_property
     def totals(self) -> Floats:
         """The sum of `y` at each dose."""
-        return np.bincount(self.index, self.y).astype(float)
+        return np.bincount(self.index, self.y * self.copies).astype(float)
 
     @property
     def means(self) -> Floats:
@@ -117,6 +149,11 @@ class Assay:
     def treated(self) -> slice:
         """The part of `doses` that leaves out the control."""
         return slice(int(self.has_control), None)
+
+    @property
+    def row_x(self) -> Floats:
+        """Each row's dose on the model's scale, with 0 standing in for a control's."""
+        return np.asarray(np.append(np.zeros(self.treated.start), self.x)[self.index])
 
     @cached_property
     def x(self) -> Floats:

@@ -4,8 +4,7 @@ The response is linear in its start and its change, so they go by formula. The v
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -52,14 +51,24 @@ class Responses:
     sums: Floats
     total: float
     """The sum of squares."""
+    log_variances: Floats
 
     @classmethod
     def of(cls, assay: Assay) -> Self:
-        centre, spread = float(assay.y.mean()), float(np.ptp(assay.y))
+        centre, spread = float(assay.totals.sum() / assay.rows), float(np.ptp(assay.y))
         values = (assay.y - centre) / spread
-        values -= values.mean()
-        sums = np.bincount(assay.index, values).astype(float)
-        return cls(centre, spread, len(values), assay.sizes, sums, float(values @ values))
+        values -= values @ assay.copies / assay.rows
+        sums = np.bincount(assay.index, values * assay.copies).astype(float)
+        total = float(values**2 @ assay.copies)
+        within = max(total - float(sums @ (sums / assay.sizes)), 0.0)
+        nodes = _log_variances(assay.rows, within, total)
+        return cls(centre, spread, assay.rows, assay.sizes, sums, total, nodes)
+
+    def near(self, moments: Moments) -> Self:
+        """With only the nodes that these curves need. Many values leave most nodes empty."""
+        terms = self.log_terms(Moments(*(each[:, None] for each in moments)))
+        used = np.flatnonzero((terms > terms.max(axis=1, keepdims=True) - 2 * DEPTH).any(axis=0))
+        return replace(self, log_variances=self.log_variances[used[0] : used[-1] + 1])
 
     def priors(self) -> str:
         sd = _LEVEL_SD * self.range
@@ -68,17 +77,6 @@ class Responses:
             f"plateau ~ Normal(baseline, {sd:.3g}); "
             f"variance ~ ScaledInvChi2({_NOISE_DEGREES}, {_NOISE_SD * self.range:.3g}^2)"
         )
-
-    @cached_property
-    def log_variances(self) -> Floats:
-        """From below that of a curve through every dose's mean, to above that of a level line."""
-        within = max(self.total - float(self.sums @ (self.sums / self.sizes)), 0.0)
-        lowest, highest = np.log((np.array([within, self.total]) + _PRIOR_SQUARES) / self.count)
-        reach = 2 * DEPTH / self.count
-        # The log density falls as t - 1 + exp(-t) on either side; these bound the two roots.
-        below, above = math.log(1 + reach + math.sqrt(2 * reach)), reach + math.sqrt(2 * reach)
-        step = SPACING * math.sqrt(2 / (self.count + _SKEW_ALLOWANCE))
-        return np.arange(lowest - below, highest + above + step, step)
 
     def moments(self, shares: Any) -> Moments:
         average = (shares * self.sizes).sum() / self.count
@@ -111,3 +109,13 @@ class Responses:
         pull = moments.average * (self.count / (self.count + ridge))
         squares = moments.squares + ridge * (1 + moments.average * pull)
         return _Given(moments.product / squares, squares, pull)
+
+
+def _log_variances(count: int, within: float, total: float) -> Floats:
+    """From below that of a curve through every dose's mean, to above that of a level line."""
+    lowest, highest = np.log((np.array([within, total]) + _PRIOR_SQUARES) / count)
+    reach = 2 * DEPTH / count
+    # The log density falls as t - 1 + exp(-t) on either side; these bound the two roots.
+    below, above = math.log(1 + reach + math.sqrt(2 * reach)), reach + math.sqrt(2 * reach)
+    step = SPACING * math.sqrt(2 / (count + _SKEW_ALLOWANCE))
+    return np.arange(lowest - below, highest + above + step, step)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from credibly._types import Floats
+from credibly.analyses.dose_response.assay import Assay
 from credibly.analyses.dose_response.fitted import Fit
 from credibly.analyses.dose_response.rows import Rows
 from credibly.analyses.estimate import Estimate, interval_points
@@ -23,6 +24,8 @@ from credibly.text.rounding import percent
 _POINTS, _DRAWS = 121, 4000
 # The curve runs a little past the tested doses, which lie from -0.5 to 0.5.
 _REACH = 0.54
+# More rows than this would cover each other. The curve is then drawn among so many doses' means.
+_MOST_ROWS, _MOST_MEANS = 200, 40
 
 
 def figures(fits: Sequence[Fit], rows: Rows, estimates: Sequence[Estimate]) -> list[Figure]:
@@ -35,18 +38,21 @@ def figures(fits: Sequence[Fit], rows: Rows, estimates: Sequence[Estimate]) -> l
     # With several curves, more marks than one each would hide them.
     marked = [settings.name(each) for each in settings.percents] if len(fits) == 1 else [name]
     marks = [each for each in estimates if each.quantity in marked]
+    crowded = any(fit.assay.rows > _MOST_ROWS for fit in fits)
+    points = "means of the rows at or near each dose" if crowded else "observed"
+    checked = f"Up to {_MOST_ROWS} rows of each curve" if crowded else "Each row of the data"
     found: list[Figure] = [
         DoseFigure(
             title="Response against dose",
-            caption=f"Points are observed. The line is the median curve and the band its {level} "
-            "interval. Diamonds mark the effective doses, with their intervals.",
+            caption=f"Points are {points}. The line is the median curve and the band its "
+            f"{level} interval. Diamonds mark the effective doses, with their intervals.",
             x=x,
             y=y,
-            series=[_curve(fit, marks) for fit in fits],
+            series=[_curve(fit, marks, crowded) for fit in fits],
         ),
         DoseCheckFigure(
             title="Observed against predicted",
-            caption=f"Each row of the data, on the model's {level} interval for a repeat of it.",
+            caption=f"{checked}, on the model's {level} interval for a repeat.",
             x=x,
             y=y,
             series=[_predicted(fit) for fit in fits],
@@ -61,7 +67,7 @@ def figures(fits: Sequence[Fit], rows: Rows, estimates: Sequence[Estimate]) -> l
     return found
 
 
-def _curve(fit: Fit, marks: Sequence[Estimate]) -> DoseSeries:
+def _curve(fit: Fit, marks: Sequence[Estimate], crowded: bool) -> DoseSeries:
     assay, scale = fit.assay, fit.assay.scale
     x = np.linspace(-_REACH, _REACH, _POINTS)
     doses = np.concatenate([np.zeros(int(assay.has_control)), scale.unlog(scale.log_dose(x))])
@@ -71,13 +77,22 @@ def _curve(fit: Fit, marks: Sequence[Estimate]) -> DoseSeries:
         for each in marks
         if each.group == assay.group and each.beyond is None
     ]
-    return DoseSeries(assay.group or "", assay.dose, assay.y / assay.n, band, heights)
+    return DoseSeries(assay.group or "", *_points(assay, crowded), band, heights)
+
+
+def _points(assay: Assay, crowded: bool) -> tuple[Floats, Floats]:
+    if not crowded:
+        rows = assay.thinned(_MOST_ROWS)
+        return rows.dose, rows.y / rows.n
+    if len(assay.x) > _MOST_MEANS:
+        assay = assay.pooled(np.linspace(-0.5, 0.5, _MOST_MEANS + 1)[1:-1])
+    return assay.doses, assay.means
 
 
 def _predicted(fit: Fit) -> DoseSeries:
-    assay = fit.assay
-    band = _band(fit, assay.dose, fit.replicates(_DRAWS))
-    return DoseSeries(assay.group or "", assay.dose, assay.y / assay.n, band)
+    rows = fit.assay.thinned(_MOST_ROWS)
+    band = _band(fit, rows.dose, fit.replicates(rows, _DRAWS))
+    return DoseSeries(rows.group or "", rows.dose, rows.y / rows.n, band)
 
 
 def _band(fit: Fit, doses: Floats, draws: Floats) -> Band:

@@ -100,8 +100,8 @@ def _scatter(assay: Assay) -> float:
     """Pearson's chi-squared between replicates over its degrees of freedom, and at least 1."""
     share = assay.means[assay.index]
     partial = (share > 0) & (share < 1)
-    degrees = partial.sum() - len(np.unique(assay.index[partial]))
+    n, y, copies, share = (each[partial] for each in (assay.n, assay.y, assay.copies, share))
+    degrees = copies.sum() - len(np.unique(assay.index[partial]))
     if not degrees:
         return 1.0
-    n, y, share = assay.n[partial], assay.y[partial], share[partial]
-    return max(float(((y - n * share) ** 2 / (n * share * (1 - share))).sum() / degrees), 1.0)
+    return max(float((y - n * share) ** 2 / (n * share * (1 - share)) @ copies / degrees), 1.0)

@@ -20,6 +20,8 @@ _HETEROGENEOUS = 0.15
 # The rise in the predictor over the tested doses that a climb starts from.
 _FIRST_RISE = 3.0
 _TINY = 1e-300
+# Distinct rows times groups in a fit with a common slope, which then takes about 600 MB.
+_LARGEST_DESIGN = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,9 @@ def maximum_likelihood(assays: Sequence[Assay], settings: Settings) -> list[Clas
     alone = [_counts([each], settings)[0] for each in assays]
     if len(assays) == 1:
         return alone
+    if len(assays) * sum(len(each.y) for each in assays) > _LARGEST_DESIGN:
+        note = "There are too many distinct rows for maximum likelihood with a common slope."
+        return [*alone, Classical(group=assays[0].group, common_slope=True, note=note)]
     first, *others = _counts(assays, settings)
     deviances = [each.deviance for each in alone if each.deviance is not None]
     if first.deviance is not None and len(deviances) == len(assays):
@@ -146,10 +151,10 @@ def _climb_counts(assays: Sequence[Assay], link: Link) -> Peak | None:
     parts = []
     for place, assay in enumerate(assays):
         treated = assay.index >= assay.treated.start
-        x = np.append(np.zeros(assay.treated.start), assay.x * assay.scale.span)[assay.index]
-        rows = np.array([np.full(len(x), place), x, treated, assay.n, assay.y])
+        x = assay.row_x * assay.scale.span
+        rows = np.array([np.full(len(x), place), x, treated, assay.n, assay.y, assay.copies])
         parts.append(rows[:, treated | _has_background(assay)])
-    group, x, treated, n, y = np.concatenate(parts, axis=1)
+    group, x, treated, n, y, copies = np.concatenate(parts, axis=1)
     member = group[:, None] == np.arange(len(assays))
     design = np.column_stack([member, x])
     owner, width = member[:, list(map(_has_background, assays))], design.shape[1]
@@ -161,15 +166,17 @@ def _climb_counts(assays: Sequence[Assay], link: Link) -> Peak | None:
         p = np.maximum(1 - q, _TINY)
         rise = (1 - background) * link.density(predictor) * treated
         gradients = np.column_stack([rise[:, None] * design, spared[:, None] * owner])
-        deviance = 2 * (xlogy(y, y / (n * p)) + xlogy(n - y, (n - y) / (n * q))).sum()
-        weight = np.sqrt(n / (np.maximum(p, np.finfo(float).eps) * q))
+        deviance = 2 * (xlogy(y, y / (n * p)) + xlogy(n - y, (n - y) / (n * q))) @ copies
+        weight = np.sqrt(copies * n / (np.maximum(p, np.finfo(float).eps) * q))
         residuals = np.where(p < q, y / n - p, q - (n - y) / n) * weight
         possible = (background >= 0).all() and (background < 1).all()
         return Local(deviance if possible else math.inf, residuals, gradients * weight[:, None])
 
     slope = _FIRST_RISE / max(each.scale.span for each in assays)
     controls = [each.totals[0] / (each.sizes[0] + 1) for each in assays if _has_background(each)]
-    return climb(local, np.concatenate([np.zeros(len(assays)), [slope], controls]))
+    return climb(
+        local, np.concatenate([np.zeros(len(assays)), [slope], controls]), int(copies.sum())
+    )
 
 
 def _fieller(
@@ -195,18 +202,19 @@ def _least_squares(assay: Assay, settings: Settings) -> Classical:
 
     link, scale = settings.link, assay.scale
     treated = assay.index >= assay.treated.start
-    x = np.append(np.zeros(assay.treated.start), assay.x)[assay.index]
+    x, weight = assay.row_x, np.sqrt(assay.copies)
     y = (assay.y - assay.means[0]) / np.ptp(assay.y)
 
     def local(point: Floats) -> Local:
         midpoint, slope, start, change = point
         predictor = slope * (x - midpoint)
         share, rise = link.spared(-predictor) * treated, change * link.density(predictor) * treated
-        residuals = y - start - change * share
+        residuals = (y - start - change * share) * weight
         gradients = np.column_stack([-slope * rise, (x - midpoint) * rise, np.ones(len(x)), share])
+        gradients *= weight[:, None]
         return Local(residuals @ residuals if slope > 0 else math.inf, residuals, gradients)
 
-    peak = climb(local, np.array([0.0, _FIRST_RISE, 0.0, y[-1]]))
+    peak = climb(local, np.array([0.0, _FIRST_RISE, 0.0, y[-1]]), assay.rows)
     if peak is None:
         note = "The least-squares estimate does not exist: the curve shows no plateau, or a jump."
         return Classical(group=assay.group, note=assay.about(note))

@@ -1,6 +1,6 @@
 """Finding a table's columns by their usual names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from credibly.errors import DataError
 from credibly.tables import Table, as_table
 from credibly.tables.names import listing, loosely_matching
 
+_ROLES = ("dose", "n", "responded", "unaffected", "response", "group")
 _DOSE = ("dose", "doses", "dosage", "concentration", "conc", "exposure")
 _LOG_DOSE = tuple(f"{log} {name}" for log in ("log", "log10", "log2", "ln") for name in _DOSE)
 _N = (
@@ -61,11 +62,7 @@ def dose_of_table(
     table = as_table(table)
     named = {"dose": dose, "n": n, "responded": responded, "unaffected": unaffected}
     named |= {"response": response, "group": group}
-    given = {role: table.find(name, f"--{role}") for role, name in named.items() if name}
-    if len(set(given.values())) < len(given):
-        raise DataError(f"One column cannot serve twice, but the options name {given}.")
-    found = _recognised(table, given, log_dose)
-    headers = {role: found[role] for role in named if role in found}
+    headers = choose_columns(table, named, log_dose)
     values: dict[str, Any] = {
         role: table.labels(name) if role == "group" else table.numbers(name)
         for role, name in headers.items()
@@ -75,7 +72,11 @@ def dose_of_table(
     return replace(result, columns=headers, notes=notes)
 
 
-def _recognised(table: Table, given: dict[str, str], log_dose: bool) -> dict[str, str]:
+def choose_columns(table: Table, named: Mapping[str, Any], log_dose: bool) -> dict[str, str]:
+    """The header for each role: the one that is `named`, or else one with a usual name."""
+    given = {role: table.find(named[role], f"--{role}") for role in _ROLES if named.get(role)}
+    if len(set(given.values())) < len(given):
+        raise DataError(f"One column cannot serve twice, but the options name {given}.")
     found = dict(given)
 
     def look(role: str, usual: Sequence[str]) -> str | None:
@@ -98,7 +99,7 @@ def _recognised(table: Table, given: dict[str, str], log_dose: bool) -> dict[str
     if not found.keys() & _OUTCOMES.keys():
         outcomes = {role: name for role, usual in _OUTCOMES.items() if (name := look(role, usual))}
         found |= _only_outcome(table, outcomes, "n" in found)
-    return found
+    return {role: found[role] for role in _ROLES if role in found}
 
 
 def _only_outcome(table: Table, outcomes: dict[str, str], has_n: bool) -> dict[str, str]:

@@ -13,18 +13,19 @@ from credibly.analyses.dose_response.assay import Assay
 from credibly.analyses.dose_response.asymptotes import Moments, Responses
 from credibly.analyses.dose_response.curve import Curve, describe_priors
 from credibly.analyses.dose_response.fitted import Fit
-from credibly.analyses.dose_response.marginals import DRAWS, Drawn, Quantity, average
+from credibly.analyses.dose_response.marginals import Drawn, Quantity, average
 from credibly.analyses.dose_response.settings import Settings
-from credibly.analyses.dose_response.summing import Interpolated, sum_out
+from credibly.analyses.dose_response.summing import Interpolated, summed
 from credibly.analyses.result import Check
 from credibly.engines.choice import fit
 from credibly.errors import DataError
-from credibly.expr import Expr
 from credibly.model import Model
 
 # Four parameters need four doses, the control included, and the noise needs one value more.
 _FEWEST_DOSES, _FEWEST_VALUES = 4, 5
 _CHECK_DRAWS = 1000
+# Curves drawn to find which of the variance's nodes hold any mass.
+_SCOUTS = 256
 # A change "from control" means nothing unless the control is this surely above zero.
 _SURELY = 0.999
 # Responses this near an asymptote, as a share of the change, are taken to be on it.
@@ -46,10 +47,16 @@ class _Sample(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class ContinuousFit(Fit):
     data: Responses
-    shares: Expr
-    """The posterior probability of each of the variance's nodes, given the curve."""
-    sample: _Sample
+    moments: Moments
+    seed: int
     unit: str | None
+
+    @cached_property
+    def sample(self) -> _Sample:
+        rng, curve = np.random.default_rng(self.seed), self.curve
+        wanted = np.stack([curve.x_at(50), np.exp(curve.log_slope), *self.moments])
+        midpoint, slope, *drawn = self.posterior[wanted].draws(self.draws, rng).T
+        return _Sample(midpoint, slope, *self.data.draw(Moments(*drawn), rng))
 
     @cached_property
     def effective_doses(self) -> list[Quantity]:
@@ -63,11 +70,12 @@ class ContinuousFit(Fit):
 
     def other_quantities(self) -> list[Quantity]:
         start, data = self.sample.start, self.data
-        log_variance = Interpolated(data.log_variances, *average(self.posterior, self.shares))
+        shares = summed(data.log_terms(self.moments))[1]
+        log_variance = Interpolated(data.log_variances, *average(self.posterior, shares))
         return [
-            Quantity("baseline", self._drawn(start), unit=self.unit),
-            Quantity("plateau", self._drawn(start + self.sample.change), unit=self.unit),
-            Quantity("sd", log_variance, lambda value: data.range * np.exp(value / 2), self.unit),
+            self.quantity("baseline", self._drawn(start), unit=self.unit),
+            self.quantity("plateau", self._drawn(start + self.sample.change), unit=self.unit),
+            self.quantity("sd", log_variance, lambda v: data.range * np.exp(v / 2), self.unit),
         ]
 
     def direction(self) -> str:
@@ -96,8 +104,8 @@ class ContinuousFit(Fit):
         shares = self.curve.link.spared(slope * (midpoint - x))
         return np.asarray(start + change * np.pad(shares, [(0, 0), (self.assay.treated.start, 0)]))
 
-    def replicates(self, count: int) -> Floats:
-        means = self.responses(self.assay.x, count)[:, self.assay.index]
+    def replicates(self, rows: Assay, count: int) -> Floats:
+        means = self.responses(rows.x, count)[:, rows.index]
         return np.random.default_rng(0).normal(means, self.sample.sd[:count, None])
 
     def _plateau(self) -> Check:
@@ -112,7 +120,7 @@ class ContinuousFit(Fit):
         return Check("plateau", False, self.assay.about(message))
 
     def _drawn(self, values: Floats) -> Drawn:
-        return Drawn(values, self.worth)
+        return Drawn(values, self.worth(self.draws))
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _from_control(self, percent: float) -> Quantity:
@@ -122,7 +130,7 @@ class ContinuousFit(Fit):
         x = sample.midpoint + np.log(share / (1 - share)) / sample.slope
         drawn = self._drawn(np.where(share < 1, x, np.inf))
         quantity = self.dose_quantity(f"{name}_from_control", drawn)
-        return replace(quantity, label=f"{name} (from control)")
+        return replace(quantity, label=f"{name} (from control)", optional=True)
 
 
 def fit_continuous(
@@ -132,12 +140,11 @@ def fit_continuous(
     data, model = Responses.of(assay), Model()
     curve = Curve.added_to(model, assay, _rough_shares(assay), settings)
     moments = data.moments(1 - curve.spared(assay.x, assay.has_control))
-    shares = sum_out(model, "response", data.log_terms(moments))
+    model.factor("response", summed(data.log_terms(moments))[0])
     posterior = fit(model, rng=rng)
-    wanted = np.stack([curve.x_at(50), np.exp(curve.log_slope), *moments])
-    midpoint, slope, *drawn = posterior[wanted].draws(DRAWS, rng).T
-    sample = _Sample(midpoint, slope, *data.draw(Moments(*drawn), rng))
-    return ContinuousFit(assay, settings, posterior, curve, data, shares, sample, unit)
+    data = data.near(Moments(*posterior[np.stack(moments)].draws(_SCOUTS, rng).T))
+    seed = int(rng.integers(2**63))
+    return ContinuousFit(assay, settings, posterior, curve, data, moments, seed, unit)
 
 
 def _rough_shares(assay: Assay) -> Floats:
@@ -148,11 +155,11 @@ def _rough_shares(assay: Assay) -> Floats:
 
 
 def _refuse_too_little(assay: Assay) -> None:
-    if len(assay.doses) < _FEWEST_DOSES or len(assay.y) < _FEWEST_VALUES:
+    if len(assay.doses) < _FEWEST_DOSES or assay.rows < _FEWEST_VALUES:
         raise DataError(
             assay.about(
                 f"The four-parameter logistic needs {_FEWEST_VALUES} values at {_FEWEST_DOSES} "
-                f"doses, but there are {len(assay.y)} at {len(assay.doses)}. To compare a few "
+                f"doses, but there are {assay.rows} at {len(assay.doses)}. To compare a few "
                 "doses with the control, use credibly compare."
             )
         )

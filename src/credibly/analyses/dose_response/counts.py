@@ -1,6 +1,5 @@
 """The model for counts of responders."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,13 +9,13 @@ import numpy as np
 from credibly._types import Floats, Seed
 from credibly.analyses.dose_response import checks, dispersion
 from credibly.analyses.dose_response.assay import Assay
-from credibly.analyses.dose_response.background import PRIOR, Background
+from credibly.analyses.dose_response.background import MOST_SUMMED, PRIOR, Free, Summed
 from credibly.analyses.dose_response.curve import Curve, describe_priors
 from credibly.analyses.dose_response.fitted import Fit
-from credibly.analyses.dose_response.marginals import Quantity, average
+from credibly.analyses.dose_response.marginals import Quantity
 from credibly.analyses.dose_response.settings import Settings
 from credibly.analyses.result import Check
-from credibly.distributions import Beta, Binomial
+from credibly.distributions import Binomial
 from credibly.engines.choice import fit
 from credibly.errors import ImproperPosteriorError
 from credibly.model import Model
@@ -30,9 +29,19 @@ _CHECK_DRAWS, _CHECK_SEED = 128, 0
 class CountFit(Fit):
     """What the two models of counts share."""
 
-    @abstractmethod
+    background: Free | Summed
+
+    @property
+    def watched(self) -> list[Any]:
+        return super().watched + self.background.parameters
+
     def spared(self, x: Floats, count: int, rng: "np.random.Generator") -> Floats:
         """Draws of the chance of no response, laid out as in `responses`."""
+        spared = self.curve.spared(x, self.assay.has_control)
+        return self.background.with_curve(self.posterior, spared, count, rng)
+
+    def other_quantities(self) -> list[Quantity]:
+        return self.background.quantities(self.posterior, self.settings.level)
 
     def responses(self, x: Floats, count: int) -> Floats:
         return 1 - self.spared(x, count, np.random.default_rng(_CHECK_SEED))
@@ -44,44 +53,29 @@ class CountFit(Fit):
         background = f"background ~ Beta{PRIOR}; " if self.assay.has_control else ""
         return [curve, background + dispersion.describe_prior(self.assay)]
 
-    def _proportions(self, chances: Floats, rng: "np.random.Generator") -> Floats:
-        """The proportion that responds in each row, given its chance of no response."""
-        n = self.assay.n
-        return np.asarray((n - rng.binomial(n.astype(np.int64), chances)) / n)
-
 
 @dataclass(frozen=True, eq=False)
 class BinomialFit(CountFit):
-    background: Background | None
-
     @classmethod
     def of(cls, assay: Assay, settings: Settings, rng: Seed) -> Self:
         """Replicates are added up, which changes nothing while they are binomial."""
-        model, background = Model(), None
+        model, controlled = Model(), assay.has_control and not settings.flat
         curve = Curve.added_to(model, assay, _rough_shares(assay), settings)
-        n, y = assay.sizes[assay.treated], assay.totals[assay.treated]
-        if assay.has_control and not settings.flat:
-            background = Background.added_to(model, assay, curve.spared(assay.x))
+        background: Free | Summed
+        if controlled and assay.sizes.sum() <= MOST_SUMMED:
+            background = Summed.added_to(model, assay, curve.spared(assay.x))
         else:
-            model.observe("unaffected", Binomial(n, curve.spared(assay.x)), n - y)
+            background = Free.added_to(model, controlled)
+            used = slice(None) if controlled else assay.treated
+            n, y = assay.sizes[used], assay.totals[used]
+            spared = background.leaving(curve.spared(assay.x, controlled))
+            model.observe("unaffected", Binomial(n, spared), n - y)
         return cls(assay, settings, fit(model, rng=rng), curve, background)
-
-    def spared(self, x: Floats, count: int, rng: "np.random.Generator") -> Floats:
-        spared = self.curve.spared(x, self.assay.has_control)
-        if self.background is None:
-            return self.posterior[spared].draws(count, rng)
-        return self.background.with_curve(self.posterior, spared, count, rng)
 
     @cached_property
     def at_doses(self) -> Floats:
         """A few draws of `spared` at the tested doses."""
         return self.spared(self.assay.x, _CHECK_DRAWS, np.random.default_rng(_CHECK_SEED))
-
-    def other_quantities(self) -> list[Quantity]:
-        if self.background is None:
-            return []
-        angle = self.background.marginal(self.posterior)
-        return [Quantity("background", angle, lambda value: np.sin(value) ** 2)]
 
     def curve_checks(self) -> list[Check]:
         tails = checks.count_tails(self.assay, self.at_doses)
@@ -91,58 +85,53 @@ class BinomialFit(CountFit):
         tested = [] if self.settings.flat else [dispersion.check(self.assay, None)]
         return self.curve_checks() + tested
 
-    def replicates(self, count: int) -> Floats:
+    def replicates(self, rows: Assay, count: int) -> Floats:
         rng = np.random.default_rng(_CHECK_SEED)
-        return self._proportions(self.spared(self.assay.x, count, rng)[:, self.assay.index], rng)
+        return _proportions(rows.n, self.spared(rows.x, count, rng)[:, rows.index], rng)
 
 
 @dataclass(frozen=True, eq=False)
 class DispersedFit(CountFit):
     """The curve is checked by `binomial`, since wide enough dispersion would excuse any misfit."""
 
+    background: Free
     binomial: BinomialFit
-    background: Any
     mixture: dispersion.Mixture
 
     @classmethod
-    def after(cls, binomial: BinomialFit, rng: Seed) -> Self:
+    def after(cls, binomial: BinomialFit, vessels: dispersion.Vessels, rng: Seed) -> Self:
         assay, settings, model = binomial.assay, binomial.settings, Model()
-        background = model.param("background", Beta(*PRIOR)) if assay.has_control else 0.0
+        background = Free.added_to(model, assay.has_control)
         curve = Curve.added_to(model, assay, _rough_shares(assay), settings)
-        spared = (1 - background) * curve.spared(assay.x, assay.has_control)
-        mixture = dispersion.Mixture.added_to(model, assay, spared)
-        return cls(assay, settings, fit(model, rng=rng), curve, binomial, background, mixture)
-
-    def spared(self, x: Floats, count: int, rng: "np.random.Generator") -> Floats:
-        return self.posterior[self._spared(x)].draws(count, rng)
-
-    def other_quantities(self) -> list[Quantity]:
-        if not self.assay.has_control:
-            return []
-        return [Quantity("background", self.posterior[self.background])]
+        spared = background.leaving(curve.spared(assay.x, assay.has_control))
+        mixture = dispersion.Mixture.added_to(model, vessels, spared)
+        return cls(assay, settings, fit(model, rng=rng), curve, background, binomial, mixture)
 
     def checks(self) -> list[Check]:
-        share = float(average(self.posterior, self.mixture.share)[0][0])
+        share = self.mixture.probability(self.posterior)
         return [*self.binomial.curve_checks(), dispersion.check(self.assay, share)]
 
-    def replicates(self, count: int) -> Floats:
+    def replicates(self, rows: Assay, count: int) -> Floats:
         rng = np.random.default_rng(_CHECK_SEED)
-        spared = self._spared(self.assay.x)[self.assay.index]
+        spared = self.background.leaving(self.curve.spared(rows.x, rows.has_control))[rows.index]
         chances = self.mixture.vessel_chances(self.posterior, spared, count, rng)
-        return self._proportions(chances, rng)
-
-    def _spared(self, x: Floats) -> Any:
-        return (1 - self.background) * self.curve.spared(x, self.assay.has_control)
+        return _proportions(rows.n, chances, rng)
 
 
 def fit_counts(assay: Assay, settings: Settings, rng: Seed) -> CountFit:
     """Fit binomial counts, and then a mixture with the beta-binomial if the data favour that."""
-    if settings.flat:
-        _refuse_improper(assay)
     binomial = BinomialFit.of(assay, settings, rng)
-    if settings.flat or not dispersion.favoured(assay, binomial.at_doses):
+    if settings.flat or (assay.n == 1).all():  # a single animal has the same law under both
         return binomial
-    return DispersedFit.after(binomial, rng)
+    vessels = dispersion.Vessels.of(assay)
+    if not vessels.favoured(binomial.at_doses):
+        return binomial
+    return DispersedFit.after(binomial, vessels, rng)
+
+
+def _proportions(n: Floats, spared: Floats, rng: "np.random.Generator") -> Floats:
+    """The proportion that responds in each row, given its chance of no response."""
+    return np.asarray((n - rng.binomial(n.astype(np.int64), spared)) / n)
 
 
 def _rough_shares(assay: Assay) -> Floats:
@@ -156,7 +145,8 @@ def _rough_shares(assay: Assay) -> Floats:
     return np.where(explained, 0.0, (shares - background) / (1 - background))
 
 
-def _refuse_improper(assay: Assay) -> None:
+def refuse_improper(assay: Assay) -> None:
+    """Under flat priors."""
     if assay.has_control and assay.totals[0]:
         cause = "controls responded, so a background alone could explain every count"
     elif not checks.overlapping(assay):

@@ -6,10 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from credibly._types import Floats
-from credibly.analyses.dose_response.assay import Assay
+from credibly._types import Floats, Ints
+from credibly.analyses.dose_response.assay import Assay, merged
+from credibly.analyses.dose_response.marginals import average
 from credibly.analyses.result import Check
-from credibly.distributions import BetaBinomial, Binomial, Normal
+from credibly.distributions import Binomial, Normal
+from credibly.errors import DataError
 from credibly.expr import Expr
 from credibly.model import Model
 from credibly.posterior.posterior import Posterior
@@ -26,6 +28,13 @@ _TYPICAL_ODDS, _SPREAD = 0.1, 1.25
 _SCORES = np.linspace(-4, 3, 11)  # nodes over that prior, in sds
 # Keeps logarithms finite where a drawn chance has rounded to 0 or 1.
 _TINY = 1e-15
+# Odds 15 sds below the prior's centre. Any smaller, and the differences of gammaln lose digits.
+_LEAST_ODDS = 1e-9
+# Draws times terms in weighing the evidence. So many terms leave the draws all but equal.
+_MOST_WEIGHED = 2**18
+# Each term costs a gammaln at every node of the fit.
+_MOST_TERMS = 50_000
+_SHARE_DRAWS = 4096  # for a standard error below 0.008
 
 METHOD = (
     "Binomial and beta-binomial models were averaged by their evidence, unless the odds of the "
@@ -34,7 +43,7 @@ METHOD = (
 
 
 def prior_odds(assay: Assay) -> float:
-    replicated = np.count_nonzero(assay.index >= assay.treated.start) > len(assay.x)
+    replicated = assay.copies @ (assay.index >= assay.treated.start) > len(assay.x)
     return _ODDS_WITH_REPLICATES if replicated else _ODDS
 
 
@@ -45,26 +54,81 @@ def describe_prior(assay: Assay) -> str:
     )
 
 
-def favoured(assay: Assay, spared: Floats) -> bool:
-    """Whether the beta-binomial is likely enough to matter.
+@dataclass(frozen=True, eq=False)
+class _Tally:
+    """How many vessels had each count above 1, of one kind of animal, at each dose."""
 
-    Its Bayes factor is the mean likelihood ratio over `spared`, draws of the binomial fit at each
-    dose. That errs low where the two posteriors differ much, but it is then large all the same.
-    """
-    from scipy.special import gammaln
+    index: Ints
+    counts: Floats
+    copies: Floats
+    doses: Ints
+    vessels: Floats
+    animals: Floats
+    """The last three have an element for each dose that has any such vessel."""
 
-    def excess(shape: Any, count: Floats) -> Any:
-        return (gammaln(shape + count) - gammaln(shape) - count * np.log(shape)).sum(axis=-1)
+    @classmethod
+    def of(cls, index: Ints, counts: Floats, copies: Floats) -> Self | None:
+        if not (kept := counts > 1).any():
+            return None
+        places, counts, copies = merged([index[kept].astype(float), counts[kept]], copies[kept])
+        doses, index = np.unique(places.astype(np.int64), return_inverse=True)
+        sums = (np.bincount(index, each).astype(float) for each in (copies, copies * counts))
+        return cls(index, counts, copies, doses, *sums)
 
-    several = assay.n > 1  # a single animal has the same law under both
-    n, y = assay.n[several], assay.y[several]
-    q = np.clip(spared[:, assay.index[several]], _TINY, 1 - _TINY)
-    total = np.exp(-_SPREAD * _SCORES)[:, None, None] / _TYPICAL_ODDS
-    log_ratios = excess(total * (1 - q), y) + excess(total * q, n - y) - excess(total, n)
-    weights = np.exp(-(_SCORES**2) / 2)
-    with np.errstate(over="ignore"):
-        factor = weights @ np.exp(log_ratios).mean(axis=1) / weights.sum()
-    return bool(several.any() and factor * prior_odds(assay) > _WORTH_FITTING)
+    def excess(self, shapes: Any) -> Any:
+        """The sum of log(Gamma(shape + count) / (Gamma(shape) shape^count)) over the vessels."""
+        from scipy.special import gammaln
+
+        shape = shapes[..., self.doses]
+        rising = (gammaln(shape[..., self.index] + self.counts) * self.copies).sum(axis=-1)
+        return rising - (gammaln(shape) * self.vessels + np.log(shape) * self.animals).sum(axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Vessels:
+    """All that the beta-binomial needs of the rows, beyond each dose's total."""
+
+    assay: Assay
+    responded: _Tally | None
+    spared: _Tally | None
+    tested: _Tally
+
+    @classmethod
+    def of(cls, assay: Assay) -> Self:
+        """Some vessel must hold more than one animal."""
+        tested = _Tally.of(0 * assay.index, assay.n, assay.copies)
+        assert tested is not None
+        kinds = (_Tally.of(assay.index, y, assay.copies) for y in (assay.y, assay.n - assay.y))
+        return cls(assay, next(kinds), next(kinds), tested)
+
+    @property
+    def terms(self) -> int:
+        return sum(len(each.counts) for each in (self.responded, self.spared, self.tested) if each)
+
+    def log_odds(self, spared: Any, total: Any) -> Any:
+        """Of the beta-binomial, as arrays or as expressions.
+
+        `spared` has the doses on its last axis. `total`, the sum of the beta law's two shapes, has
+        a last axis of one.
+        """
+        found = math.log(prior_odds(self.assay)) - self.tested.excess(total)
+        for tally, chance in ((self.responded, 1 - spared), (self.spared, spared)):
+            if tally is not None:
+                found = found + tally.excess(total * chance)
+        return found
+
+    def favoured(self, spared: Floats) -> bool:
+        """Whether the beta-binomial is likely enough to matter.
+
+        Its Bayes factor is the mean likelihood ratio over `spared`, draws of the binomial fit at
+        each dose. That errs low where the posteriors differ much, but it is then large anyway.
+        """
+        spared = np.clip(spared[: max(_MOST_WEIGHED // self.terms, 1)], _TINY, 1 - _TINY)
+        total = np.exp(-_SPREAD * _SCORES)[:, None, None] / _TYPICAL_ODDS
+        weights = np.exp(-(_SCORES**2) / 2)
+        with np.errstate(over="ignore"):
+            odds = weights @ np.exp(self.log_odds(spared, total)).mean(axis=1) / weights.sum()
+        return bool(odds > _WORTH_FITTING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +141,26 @@ class Mixture:
     """The probability of the beta-binomial, given the parameters."""
 
     @classmethod
-    def added_to(cls, model: Model, assay: Assay, spared: Expr) -> Self:
+    def added_to(cls, model: Model, vessels: Vessels, spared: Expr) -> Self:
+        assay = vessels.assay
+        if vessels.terms > _MOST_TERMS:
+            raise DataError(
+                assay.about(
+                    f"The counts are overdispersed, and take {vessels.terms:,} distinct values "
+                    f"among their doses, past the limit of {_MOST_TERMS:,}. Fit a sample of the "
+                    "rows, or their proportions with --response."
+                )
+            )
         log_odds = model.param("log_odds_of_correlation", Normal(math.log(_TYPICAL_ODDS), _SPREAD))
-        total, q, unaffected = np.exp(-log_odds), spared[assay.index], assay.n - assay.y
-        plain = Binomial(assay.n, q).log_density(unaffected).sum()
-        law = BetaBinomial(assay.n, total * q, total * (1 - q))
-        dispersed = law.log_density(unaffected).sum() + math.log(prior_odds(assay))
-        either: Any = np.logaddexp(plain, dispersed)
-        model.factor("unaffected", either - math.log1p(prior_odds(assay)))
+        dispersed = vessels.log_odds(spared, np.ones(1) / (np.exp(log_odds) + _LEAST_ODDS))
+        either: Any = np.logaddexp(0.0, dispersed)
+        plain = Binomial(assay.sizes, spared).log_density(assay.sizes - assay.totals).sum()
+        model.factor("unaffected", plain + either - math.log1p(prior_odds(assay)))
         return cls(log_odds, np.exp(dispersed - either))
+
+    def probability(self, posterior: Posterior) -> float:
+        """Of the beta-binomial."""
+        return float(average(posterior, self.share, _SHARE_DRAWS)[0][0])
 
     def vessel_chances(
         self, posterior: Posterior, spared: Expr, count: int, rng: "np.random.Generator"

@@ -7,15 +7,16 @@ posterior under a common slope is the same one restricted to equal slopes, which
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from credibly._types import Floats, Ints
 from credibly.analyses.dose_response.curve import SLOPE_SPREAD, typical_slope
-from credibly.analyses.dose_response.fitted import Fit
-from credibly.analyses.dose_response.marginals import DRAWS, Drawn, Quantity
-from credibly.analyses.estimate import Estimate, interval_points
+from credibly.analyses.dose_response.fitted import DRAWS, Fit
+from credibly.analyses.dose_response.marginals import Drawn, Quantity
+from credibly.analyses.dose_response.precision import refuse_vague, worth_more_effort
+from credibly.analyses.estimate import Estimate
 
 # Slopes in one bin count as equal. A bin is about a fiftieth of the sharpest posterior's sd.
 _BINS = 400
@@ -23,6 +24,8 @@ _BINS = 400
 _PLAUSIBLE = 0.05
 # Nor is it if the draws at equal slopes are worth fewer than this many.
 _FEWEST_EFFECTIVE = 1000
+# Of all groups together: 500 MB.
+_MOST_DRAWS = 2**25
 
 
 @dataclass(frozen=True)
@@ -43,51 +46,69 @@ class _Draws:
     """Of the posterior's own quantiles of `log_dose`."""
 
 
-def compare(
-    fits: Sequence[Fit], base: int, estimates: Sequence[Estimate], rng: "np.random.Generator"
-) -> Comparison:
-    """Compare each group with the one at `base`."""
-    settings = fits[0].settings
-    name = settings.name(settings.headline)
-    groups = [_draw(fit, rng) for fit in fits]
-    found, notes = _contrasts(groups, base, DRAWS, common=False), []
-    beyond = [repr(each.group) for each in estimates if each.quantity == name and each.beyond]
-    if beyond:
-        notes.append(
-            f"The {name} of {', '.join(beyond)} lies beyond the tested doses, so the size of any "
-            "comparison with it comes mostly from the prior."
-        )
-    if settings.flat:  # improper priors give no Bayes factor
-        return Comparison(found, notes, None)
+class _Figure(NamedTuple):
+    quantity: Quantity
+    estimate: Estimate
+
+
+def compare(fits: Sequence[Fit], base: int, rng: "np.random.Generator") -> Comparison:
+    """Compare each group with the one at `base`, with as much effort as the figures need."""
+    effort = 0
+    while True:
+        groups = [_draw(fit, effort, len(fits), rng) for fit in fits]
+        figures = _contrasts(groups, base, len(groups[0].log_dose), common=False)
+        # Improper priors give no Bayes factor.
+        chance, common = (None, []) if fits[0].settings.flat else _common(groups, base, rng)
+        if not worth_more_effort([each.quantity for each in figures + common], effort):
+            break
+        effort += 1
+        fits = [fit.with_more_effort(rng) if fit.effort < effort else fit for fit in fits]
+    refuse_vague([each.quantity for each in figures], "The")
+    if any(each.quantity.vague for each in common):
+        common = []
+    estimates = [each.estimate for each in figures + common]
+    return Comparison(estimates, [] if chance is None else _notes(chance, bool(common)), chance)
+
+
+def _notes(chance: float, figured: bool) -> list[str]:
+    spoken = "< 0.01" if chance < 0.01 else "> 0.99" if chance > 0.99 else f"about {chance:.2f}"
+    notes = [f"The groups share one slope with probability {spoken}, from even odds."]
+    if chance >= _PLAUSIBLE and not figured:
+        notes.append("Their slopes overlap too little to give precise figures for that case.")
+    return notes
+
+
+def _common(
+    groups: list[_Draws], base: int, rng: "np.random.Generator"
+) -> tuple[float, list[_Figure]]:
+    """The probability of a common slope, and the figures under it if they are worth having."""
+    fits, draws = [each.fit for each in groups], len(groups[0].log_dose)
     edges, bins = _binned(groups)
     counts = np.array([np.bincount(each, minlength=_BINS + 2)[1:-1] for each in bins])
-    masses = _common_masses(fits, edges, counts)
+    masses = _common_masses(fits, edges, counts / draws)
     chance = float(masses.sum() / (1 + masses.sum()))
-    spoken = "< 0.01" if chance < 0.01 else "> 0.99" if chance > 0.99 else f"about {chance:.2f}"
-    notes.append(f"The groups share one slope with probability {spoken}, from even odds.")
-    if chance >= _PLAUSIBLE:
-        shares = masses / masses.sum()
-        # Every group's counts add their noise to the shares, and the last draw adds its own.
-        noise = (shares**2 / np.maximum(counts, 1)).sum(axis=1) @ [DRAWS / f.worth for f in fits]
-        effective = 1 / float(noise + 1 / DRAWS)
-        if effective >= _FEWEST_EFFECTIVE:
-            matched = _at_common_slope(groups, bins, counts, shares, rng)
-            found += [_slope(matched, effective), *_contrasts(matched, base, effective, True)]
-        else:
-            notes.append("Their slopes overlap too little to give precise figures for that case.")
-    return Comparison(found, notes, chance)
+    if chance < _PLAUSIBLE:
+        return chance, []
+    shares = masses / masses.sum()
+    # Every group's counts add their noise to the shares, and the last draw adds its own.
+    noise = (shares**2 / np.maximum(counts, 1)).sum(axis=1) @ [draws / f.worth(draws) for f in fits]
+    effective = 1 / float(noise + 1 / draws)
+    if effective < _FEWEST_EFFECTIVE:
+        return chance, []
+    matched = _at_common_slope(groups, bins, counts, shares, rng)
+    return chance, [_slope(matched, effective), *_contrasts(matched, base, effective, True)]
 
 
-def _draw(fit: Fit, rng: "np.random.Generator") -> _Draws:
+def _draw(fit: Fit, effort: int, among: int, rng: "np.random.Generator") -> _Draws:
     scale, settings = fit.assay.scale, fit.settings
     pair = np.stack([fit.curve.x_at(settings.headline), fit.curve.log_slope])
-    x, log_slope = fit.posterior[pair].draws(DRAWS, rng).T
-    marginal = fit.effective_doses[settings.percents.index(settings.headline)].marginal
-    error = scale.span * float(marginal.error(np.array(interval_points(settings.level))).max())
+    x, log_slope = fit.posterior[pair].draws(min(DRAWS[effort], _MOST_DRAWS // among), rng).T
+    headline = fit.headline
+    error = scale.span * float(np.max(headline.figures.error + fit.shifts.get(headline.name, 0.0)))
     return _Draws(fit, scale.log_dose(x), log_slope - math.log(scale.span), error)
 
 
-def _contrasts(groups: list[_Draws], base: int, effective: float, common: bool) -> list[Estimate]:
+def _contrasts(groups: list[_Draws], base: int, effective: float, common: bool) -> list[_Figure]:
     reference = groups[base]
     settings, scale = reference.fit.settings, reference.fit.assay.scale
     kind = "difference" if scale.logged else "ratio"
@@ -96,14 +117,14 @@ def _contrasts(groups: list[_Draws], base: int, effective: float, common: bool) 
     found = []
     for group in groups[:base] + groups[base + 1 :]:
         gaps = Drawn(group.log_dose - reference.log_dose, effective, group.error + reference.error)
-        estimate = Quantity(name, gaps, scale.unlog, label=label).estimate(
-            settings.level,
+        quantity = group.fit.quantity(name, gaps, scale.unlog, label=label)
+        estimate = quantity.estimate(
             _engine([group, reference]),
             group=group.fit.assay.group,
             versus=reference.fit.assay.group,
             p_positive=1 - gaps.cdf(0.0) if scale.logged else None,
         )
-        found.append(estimate)
+        found.append(_Figure(quantity, estimate))
     return found
 
 
@@ -122,7 +143,7 @@ def _binned(groups: Sequence[_Draws]) -> tuple[Floats, list[Any]]:
 
 
 @np.errstate(divide="ignore")
-def _common_masses(fits: Sequence[Fit], edges: Floats, counts: Ints) -> Floats:
+def _common_masses(fits: Sequence[Fit], edges: Floats, shares: Floats) -> Floats:
     """The common slope's prior times each group's likelihood, in each bin.
 
     A group's posterior over its prior is its likelihood over its evidence, so these add up to the
@@ -135,7 +156,7 @@ def _common_masses(fits: Sequence[Fit], edges: Floats, counts: Ints) -> Floats:
         scores = (middles - centre) / SLOPE_SPREAD
         return np.log(width / (SLOPE_SPREAD * math.sqrt(2 * math.pi))) - scores**2 / 2
 
-    likelihoods = np.log(counts / DRAWS) - log_prior(centres)
+    likelihoods = np.log(shares) - log_prior(centres)
     return np.asarray(np.exp(log_prior(centres.mean()) + likelihoods.sum(axis=0)))
 
 
@@ -143,7 +164,7 @@ def _at_common_slope(
     groups: list[_Draws], bins: list[Ints], counts: Ints, shares: Floats, rng: "np.random.Generator"
 ) -> list[_Draws]:
     """Draw a bin of the common slope, and then one of each group's draws from that bin."""
-    chosen = rng.choice(_BINS, DRAWS, p=shares)
+    chosen = rng.choice(_BINS, len(bins[0]), p=shares)
     matched = []
     for group, own, sizes in zip(groups, bins, counts, strict=True):
         starts = np.cumsum(sizes) - sizes + np.count_nonzero(own == 0)
@@ -154,8 +175,7 @@ def _at_common_slope(
     return matched
 
 
-def _slope(matched: Sequence[_Draws], effective: float) -> Estimate:
-    fit = matched[0].fit
-    slopes = Drawn(matched[0].log_slope, effective)
-    slope = Quantity("common_slope", slopes, np.exp, fit.assay.scale.per)
-    return slope.estimate(fit.settings.level, _engine(matched))
+def _slope(matched: Sequence[_Draws], effective: float) -> _Figure:
+    fit, slopes = matched[0].fit, Drawn(matched[0].log_slope, effective)
+    slope = fit.quantity("common_slope", slopes, np.exp, fit.assay.scale.per)
+    return _Figure(slope, slope.estimate(_engine(matched)))

@@ -60,6 +60,7 @@ class DoseResult(Result):
             )
             for fit in self.fits
             for each in fit.effective_doses
+            if not each.vague
         ]
 
     def figures(self) -> Sequence["Figure"]:

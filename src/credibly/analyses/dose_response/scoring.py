@@ -31,8 +31,8 @@ class Peak(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def climb(local: Callable[[Floats], Local], start: Floats) -> Peak | None:
-    """The peak that is reached from `start`, or None if the likelihood has none."""
+def climb(local: Callable[[Floats], Local], start: Floats, rows: int) -> Peak | None:
+    """The peak that is reached from `start`, or None if the likelihood of `rows` has none."""
     point, here = start, local(start)
     for _ in range(_STEPS):
         if not np.isfinite(here.gradients).all():
@@ -42,18 +42,18 @@ def climb(local: Callable[[Floats], Local], start: Floats) -> Peak | None:
             return None
         gain = here.residuals @ here.gradients @ step
         if gain < _SETTLED * max(here.deviance, 1e-6):
-            return _peak(point, here)
+            return _peak(point, here, rows)
         for _ in range(_HALVINGS):
             if (there := local(point + step)).deviance < here.deviance:
                 break
             step = step / 2
         else:
-            return _peak(point, here) if gain < _HIDDEN else None
+            return _peak(point, here, rows) if gain < _HIDDEN else None
         point, here = point + step, there
     return None
 
 
-def _peak(point: Floats, here: Local) -> Peak:
+def _peak(point: Floats, here: Local, rows: int) -> Peak:
     covariance = np.linalg.inv(here.gradients.T @ here.gradients).astype(float)
-    squares, degrees = float(here.residuals @ here.residuals), len(here.residuals) - len(point)
+    squares, degrees = float(here.residuals @ here.residuals), rows - len(point)
     return Peak(point, covariance, float(here.deviance), squares, degrees)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from credibly._types import Floats, Ints
-from credibly.model import Model
 
 SPACING = 1.2
 """Between nodes, in the least sd that the data could give the parameter.
@@ -21,16 +20,15 @@ _FINE = 32  # points between nodes, for quantiles
 _STENCIL = 4  # cubic interpolation
 
 
-def sum_out(model: Model, name: str, terms: Any) -> Any:
-    """Add log(sum(exp(terms))) to the model, and return each node's share of that sum."""
+def summed(terms: Any) -> tuple[Any, Any]:
+    """An expression's log(sum(exp(terms))), and each node's share of that sum."""
     top = terms
     while top.size > 1:
         half = (top.size + 1) // 2
         top = np.maximum(top[:half], top[-half:])
     shift = np.floor(top[0])  # keeps the sum in range, and the floor spares it a derivative
     weights = np.exp(terms - shift)
-    model.factor(name, np.log(weights.sum()) + shift)
-    return weights / weights.sum()
+    return np.log(weights.sum()) + shift, weights / weights.sum()
 
 
 def draw_nodes(weights: Floats, rng: "np.random.Generator") -> Ints:

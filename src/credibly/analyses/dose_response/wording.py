@@ -40,6 +40,17 @@ def answer(estimates: Sequence[Estimate], checks: Sequence[Check], settings: Set
     return " ".join([*misfits, *flat, *sentences])
 
 
+def compared_beyond(estimates: Sequence[Estimate], settings: Settings) -> list[str]:
+    """A note on the groups whose effective dose is only bounded, if there are any."""
+    name = settings.name(settings.headline)
+    beyond = [repr(each.group) for each in estimates if each.quantity == name and each.beyond]
+    note = (
+        f"The {name} of {', '.join(beyond)} lies beyond the tested doses, so the size of any "
+        "comparison with it comes mostly from the prior."
+    )
+    return [note] if beyond else []
+
+
 def leaning(names: Sequence[str]) -> str:
     verb = "leans" if len(names) == 1 else "lean"
     return (

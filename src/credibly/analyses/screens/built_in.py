@@ -81,14 +81,11 @@ def _compare(table: Table, options: Options) -> tuple[Callable[..., Any], Option
 
 
 def _dose(table: Table, options: Options) -> tuple[Callable[..., Any], Options]:
-    from credibly.analyses.dose_response import columns, dose, dose_of_table
+    from credibly.analyses.dose_response import dose, dose_of_table
+    from credibly.analyses.dose_response.columns import choose_columns
 
     inspect.signature(dose).bind_partial(**options)
-    named = {role: name for role, name in options.items() if role in _COLUMNS and name}
-    given = {role: table.find(name, f"--{role}") for role, name in named.items()}
-    if len(set(given.values())) == len(given):  # or else the analysis refuses, in its own words
-        given = columns._recognised(table, given, options.get("log_dose", False))
-    return dose_of_table, options | given
+    return dose_of_table, options | choose_columns(table, options, options.get("log_dose", False))
 
 
 def _reference(arms: Labels, by: Labels, options: Options) -> Any:
