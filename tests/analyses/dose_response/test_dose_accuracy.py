@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import interpolate, special, stats
+from scipy import interpolate, optimize, special, stats
 
 import credibly as cb
 from benchmarks.dose_coverage import DESIGNS, coverage
@@ -121,8 +121,10 @@ def test_overdispersed_counts_with_a_background():
 )
 def test_numerical_error_is_within_a_hundredth_of_the_interval(options):
     for each in cb.dose([0, 1, 2, 4, 8, 16, 32], **options).estimates:
-        logged = each.low > 0 and each.error / each.high / np.log(each.high / each.low) <= 0.01
-        assert logged or each.error <= 0.01 * (each.high - each.low), each
+        width = each.high - each.low
+        if each.quantity.startswith(("LD", "EC")):  # on the log scale, measured at the top
+            width = each.high * np.log(each.high / each.low)
+        assert each.error <= 0.01 * width, each
 
 
 def test_a_figure_that_stays_vague_is_refused():
@@ -187,6 +189,30 @@ def test_continuous_response_against_all_five_parameters():
         estimate, marginal = result[name], post[quantity]
         slack = 4 * marginal.error(POINTS).max() / (estimate.high - estimate.low)
         assert_close(estimate, marginal.quantile(POINTS), slack)
+
+
+def test_a_plateau_with_a_long_tail():
+    doses, y = np.array([0, 1, 2, 4, 8, 16, 32]), np.array([101, 97, 99, 90, 71, 52, 44.0])
+    midpoints, log_slopes = np.linspace(-5, 9, 700), np.linspace(-2.5, 8, 75)
+    prior, shares = curves(doses[1:], midpoints, log_slopes)
+    design = np.stack(np.broadcast_arrays(1.0, np.pad(shares, [(0, 0), (0, 0), (1, 0)])), axis=-1)
+    centred, spread, parts = y - y.mean(), np.ptp(y), []
+    squares, sums = design.swapaxes(-1, -2) @ design, centred @ design
+    for variance in np.exp(np.arange(-3, 10, 0.5)):  # Bayesian linear regression at each
+        covariance = np.linalg.inv(squares / variance + np.eye(2) / (3 * spread) ** 2)
+        mean = np.einsum("...ij,...j", covariance, sums) / variance
+        misfit = (centred @ centred - (mean * sums).sum(axis=-1)) / variance
+        weight = prior * np.sqrt(np.linalg.det(covariance) / variance**7) * np.exp(-misfit / 2)
+        weight *= variance * stats.invgamma.pdf(variance, 0.1, scale=0.1 * (spread / 100) ** 2)
+        parts.append([weight, y.mean() + mean.sum(axis=-1), np.sqrt(covariance.sum(axis=(2, 3)))])
+    weights, means, sds = np.swapaxes(parts, 0, 1)
+    kept = weights > 1e-10 * weights.max()
+
+    def gap(x, q):
+        return np.average(special.ndtr((x - means[kept]) / sds[kept]), weights=weights[kept]) - q
+
+    expected = [optimize.brentq(gap, -500, 100, args=(q,)) for q in POINTS]
+    assert_close(cb.dose(doses, response=y)["plateau"], expected)
 
 
 @pytest.mark.parametrize("name", DESIGNS)

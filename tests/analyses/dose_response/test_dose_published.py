@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import optimize, special, stats
 
 import credibly as cb
 from credibly.analyses.dose_response import dose_of_table
@@ -74,6 +75,35 @@ def test_budworm_with_a_common_slope(read):
     difference = result["difference_common_slope", "F", "M"]
     assert difference.low < female.estimate - male.estimate < difference.high
     assert result["difference"].p_positive > 0.99
+
+
+def test_classical_ratio_and_slopes_of_heterogeneous_groups():
+    doses = np.repeat([1, 2, 4, 8], 2)
+    counts = np.array([[0, 6, 2, 13, 8, 19, 14, 20], [0, 1, 0, 5, 3, 12, 11, 19]])
+
+    def chances(log_ld50, slope):
+        return special.expit(slope * (np.log10(doses) - log_ld50))
+
+    def loss(y, *curve):
+        return -stats.binom.logpmf(y, 20, chances(*curve)).sum()
+
+    alone = [optimize.minimize(lambda v, y=y: loss(y, *v), [0.5, 4], tol=1e-9) for y in counts]
+    common = optimize.minimize(
+        lambda v: loss(counts[0], v[0], v[2]) + loss(counts[1], v[1], v[2]), [0.5, 0.5, 4]
+    )
+    variance = pearson = 0
+    for y, peak in zip(counts, alone, strict=True):
+        p, (middle, slope) = chances(*peak.x), peak.x
+        gradients = np.array([np.full(8, -slope), np.log10(doses) - middle])
+        squares = ((y - 20 * p) ** 2 / (20 * p * (1 - p))).sum()
+        variance += squares / 6 * np.linalg.inv(gradients * 20 * p * (1 - p) @ gradients.T)[0, 0]
+        pearson += squares
+    result = cb.dose(np.tile(doses, 2), 20, counts.ravel(), group=[1] * 8 + [2] * 8, classical=True)
+    ratio, arms = result.classical[1].ratio, stats.norm.ppf([0.5, 0.025, 0.975]) * variance**0.5
+    expected = 10 ** (alone[1].x[0] - alone[0].x[0] + arms)
+    assert [ratio.estimate, ratio.low, ratio.high] == pytest.approx(expected, rel=1e-4)
+    f = 2 * (common.fun - alone[0].fun - alone[1].fun) / (pearson / 12)
+    assert f"F is {f:.2f} on 1 and 12 df" in result.classical[2].note
 
 
 @pytest.mark.parametrize(

@@ -124,8 +124,7 @@ def dose(
         return sharpened(fit_counts(assay, settings, generator), generator)
 
     fits = [fit_pooled(assay, fit, generator) for assay in assays]
-    comparison = groups.compare(fits, base, generator) if len(fits) > 1 else None
-    return _result(rows, assays, fits, comparison)
+    return _result(rows, assays, fits, base, generator)
 
 
 def _percents(ld: Any) -> tuple[float, ...]:
@@ -137,7 +136,7 @@ def _percents(ld: Any) -> tuple[float, ...]:
 
 
 def _result(
-    rows: Rows, assays: Sequence[Assay], fits: Sequence[Fit], comparison: groups.Comparison | None
+    rows: Rows, assays: Sequence[Assay], fits: Sequence[Fit], base: int, rng: "np.random.Generator"
 ) -> DoseResult:
     settings = fits[0].settings
     unit = None if assays[0].scale.logged else rows.dose.unit
@@ -147,12 +146,13 @@ def _result(
         own = fit.estimates(unit)
         estimates += own
         notes += _leaning(fit, own) + _numerical_notes(assay, fit)
+    comparison = groups.compare(fits, base, rng) if len(fits) > 1 else None
     if comparison is not None:
         notes += wording.compared_beyond(estimates, settings) + comparison.notes
         estimates += comparison.estimates
     if any(each.high == math.inf for each in estimates):
         notes.append("An end of inf means that the curve may never move that far from control.")
-    classical = maximum_likelihood(assays, settings) if settings.classical else []
+    classical = maximum_likelihood(assays, base, settings) if settings.classical else []
     notes += [each.note for each in classical if each.note]
     by_group = {fit.assay.group: fit.posterior for fit in fits}
     return DoseResult(

@@ -62,6 +62,11 @@ class DoseScale:
         return self.middle + self.span * x
 
     @property
+    def contrast(self) -> str:
+        """How two doses are compared."""
+        return "difference" if self.logged else "ratio"
+
+    @property
     def per(self) -> str:
         """The unit of a slope."""
         return "per unit of log dose" if self.logged else "per log10 dose"

@@ -30,6 +30,10 @@ class Moments(NamedTuple):
     squares: Any
     product: Any
 
+    def in_rows(self) -> "Moments":
+        """Those of many curves, shaped to meet the variance's nodes."""
+        return Moments(*(each[:, None] for each in self))
+
 
 class _Given(NamedTuple):
     """The normal posterior of the change and of the start, given a curve and a variance."""
@@ -66,8 +70,7 @@ class Responses:
 
     def near(self, moments: Moments) -> Self:
         """With only the nodes that these curves need. Many values leave most nodes empty."""
-        terms = self.log_terms(Moments(*(each[:, None] for each in moments)))
-        used = np.flatnonzero((terms > terms.max(axis=1, keepdims=True) - 2 * DEPTH).any(axis=0))
+        used = np.flatnonzero(self._weights(moments).max(axis=0) > math.exp(-2 * DEPTH))
         return replace(self, log_variances=self.log_variances[used[0] : used[-1] + 1])
 
     def priors(self) -> str:
@@ -96,13 +99,33 @@ class Responses:
         """The start, the change and the sd, in the user's units, for each of many curves."""
         nodes, size = [], max(_BATCH // len(self.log_variances), 1)
         for first in range(0, len(moments.average), size):
-            terms = self.log_terms(Moments(*(each[first : first + size, None] for each in moments)))
-            nodes.append(draw_nodes(np.exp(terms - terms.max(axis=1, keepdims=True)), rng))
+            batch = Moments(*(each[first : first + size] for each in moments))
+            nodes.append(draw_nodes(self._weights(batch), rng))
         variance = np.exp(self.log_variances)[np.concatenate(nodes)]
         mean, squares, pull = self._given(moments, variance)
         change = rng.normal(mean, np.sqrt(variance / squares))
-        start = rng.normal(-pull * change, (self.count / variance + _LEVEL_SD**-2) ** -0.5)
+        start = rng.normal(-pull * change, np.sqrt(self._start_variance(variance)))
         return self.centre + self.range * start, self.range * change, self.range * np.sqrt(variance)
+
+    def normals(self, moments: Moments, share: float) -> tuple[Floats, Floats, Floats]:
+        """The law of the response at a share of the change: a mixture over the variance's nodes.
+
+        Its weights, means and sds have a row for each curve, and are in the user's units.
+        """
+        weights, variance = self._weights(moments), np.exp(self.log_variances)
+        change, squares, pull = self._given(moments.in_rows(), variance)
+        spread = (share - pull) ** 2 * variance / squares + self._start_variance(variance)
+        means = self.centre + self.range * (share - pull) * change
+        return weights / weights.sum(axis=1, keepdims=True), means, self.range * np.sqrt(spread)
+
+    def _weights(self, moments: Moments) -> Floats:
+        """A row for each curve, in which its likeliest node has 1."""
+        terms = self.log_terms(moments.in_rows())
+        return np.asarray(np.exp(terms - terms.max(axis=1, keepdims=True)))
+
+    def _start_variance(self, variance: Floats) -> Floats:
+        """Given the change."""
+        return np.asarray(1 / (self.count / variance + _LEVEL_SD**-2))
 
     def _given(self, moments: Moments, variance: Floats) -> _Given:
         ridge = variance / _LEVEL_SD**2

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from credibly._types import Floats
-from credibly.analyses.dose_response.assay import Assay
+from credibly.analyses.dose_response.assay import Assay, DoseScale
 from credibly.analyses.dose_response.checks import overlapping
 from credibly.analyses.dose_response.links import Link
 from credibly.analyses.dose_response.scoring import Local, Peak, climb
 from credibly.analyses.dose_response.settings import Settings
+from credibly.analyses.estimate import interval_points
 from credibly.text.layout import TextTable
 from credibly.text.rounding import percent, probability
 
@@ -50,38 +51,40 @@ class Classical:
     chi_squared: float | None = None
     degrees: int | None = None
     heterogeneity: float | None = None
+    ratio: Limits | None = None
+    """Of the headline dose to the reference's; a difference if the doses are logarithms."""
     note: str | None = None
 
 
-def maximum_likelihood(assays: Sequence[Assay], settings: Settings) -> list[Classical]:
-    """Each group alone, and then all with one slope."""
-    if settings.continuous:
-        return [_least_squares(assay, settings) for assay in assays]
-    alone = [_counts([each], settings)[0] for each in assays]
-    if len(assays) == 1:
+def maximum_likelihood(assays: Sequence[Assay], base: int, settings: Settings) -> list[Classical]:
+    """Each group alone, with its ratio to the one at `base`, and then all with one slope."""
+    alone = [
+        _least_squares(each, settings) if settings.continuous else _counts([each], settings)[0]
+        for each in assays
+    ]
+    alone = [
+        fit if fit is alone[base] else _with_ratio(fit, alone[base], assays[0].scale, settings)
+        for fit in alone
+    ]
+    if len(assays) == 1 or settings.continuous:
         return alone
     if len(assays) * sum(len(each.y) for each in assays) > _LARGEST_DESIGN:
         note = "There are too many distinct rows for maximum likelihood with a common slope."
         return [*alone, Classical(group=assays[0].group, common_slope=True, note=note)]
     first, *others = _counts(assays, settings)
-    deviances = [each.deviance for each in alone if each.deviance is not None]
-    if first.deviance is not None and len(deviances) == len(assays):
-        from scipy.special import chdtrc
-
-        gain, degrees = max(first.deviance - sum(deviances), 0.0), len(assays) - 1
-        test = (
-            f"Likelihood ratio for equal slopes: {gain:.2f} on {degrees} df "
-            f"(p-value {probability(float(chdtrc(degrees, gain)))})."
-        )
-        first = replace(first, note=" ".join(filter(None, [test, first.note])))
-    return [*alone, first, *(replace(each, note=None) for each in others)]
+    notes = " ".join(filter(None, [_equal_slopes(alone, first), first.note]))
+    return [
+        *alone,
+        replace(first, note=notes or None),
+        *(replace(each, note=None) for each in others),
+    ]
 
 
 def classical_table(fits: Sequence[Classical], level: float) -> TextTable:
     rows = []
     for fit in fits:
-        group = f"{fit.group}, common slope" if fit.common_slope else fit.group or ""
-        for each in fit.doses:
+        group = fit.group or ""
+        for each in filter(None, [*fit.doses, fit.ratio]):
             limits = "none exist" if each.low is None else f"{each.low:.5g} to {each.high:.5g}"
             rows.append([each.quantity, group, f"{each.estimate:.5g}", limits])
         figures = {"intercept": fit.intercept, "slope": fit.slope, "background": fit.background}
@@ -91,9 +94,53 @@ def classical_table(fits: Sequence[Classical], level: float) -> TextTable:
     return TextTable([header[i] for i in shown], [[row[i] for i in shown] for row in rows])
 
 
+def _with_ratio(fit: Classical, base: Classical, scale: DoseScale, settings: Settings) -> Classical:
+    """Normal limits on the log of the ratio, whose variance is the sum of the two doses'."""
+    from scipy.special import ndtri
+
+    if not (fit.doses and base.doses):
+        return fit
+    own, other = (each.doses[settings.percents.index(settings.headline)] for each in (fit, base))
+    error = math.hypot(own.log_se, other.log_se)
+    arms = ndtri(interval_points(settings.level)) * error
+    figures = scale.unlog(scale.log(own.estimate) - scale.log(other.estimate) + arms).tolist()
+    estimate, low, high = figures
+    name = f"{own.quantity} {scale.contrast}"
+    return replace(fit, ratio=Limits(name, estimate, low, high, error))
+
+
+def _equal_slopes(alone: Sequence[Classical], common: Classical) -> str | None:
+    """The likelihood ratio, and the F test that allows for any heterogeneity."""
+    from scipy.special import chdtrc, fdtrc
+
+    deviances = [each.deviance for each in alone if each.deviance is not None]
+    if common.deviance is None or len(deviances) < len(alone):
+        return None
+    gain, degrees = max(common.deviance - sum(deviances), 0.0), len(alone) - 1
+    test = (
+        f"Likelihood ratio for equal slopes: {gain:.2f} on {degrees} df "
+        f"(p-value {probability(float(chdtrc(degrees, gain)))})."
+    )
+    squares = sum(each.chi_squared or 0.0 for each in alone)
+    residual = sum(each.degrees or 0 for each in alone)
+    if not _heterogeneous(squares, residual):
+        return test
+    ratio = gain / degrees / (squares / residual)
+    return (
+        f"{test} Allowing for heterogeneity, F is {ratio:.2f} on {degrees} and {residual} df "
+        f"(p-value {probability(float(fdtrc(degrees, residual, ratio)))})."
+    )
+
+
+def _heterogeneous(chi_squared: float, degrees: int) -> bool:
+    from scipy.special import chdtrc
+
+    return bool(degrees > 0 and chdtrc(degrees, chi_squared) < _HETEROGENEOUS)
+
+
 def _counts(assays: Sequence[Assay], settings: Settings) -> list[Classical]:
     """Fit an intercept for each assay and one slope, then a background where controls responded."""
-    from scipy.special import chdtrc, ndtri, stdtrit
+    from scipy.special import ndtri, stdtrit
 
     common = len(assays) > 1
     subject = "With a common slope, the" if common else assays[0].about("The")
@@ -107,7 +154,7 @@ def _counts(assays: Sequence[Assay], settings: Settings) -> list[Classical]:
         )
         return [Classical(group=each.group, common_slope=common, note=note) for each in assays]
     factor, score, notes = 1.0, float(ndtri((1 + settings.level) / 2)), []
-    if peak.degrees > 0 and chdtrc(peak.degrees, peak.chi_squared) < _HETEROGENEOUS:
+    if _heterogeneous(peak.chi_squared, peak.degrees):
         factor = peak.chi_squared / peak.degrees
         score = float(stdtrit(peak.degrees, (1 + settings.level) / 2))
         notes.append(

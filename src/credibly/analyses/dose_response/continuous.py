@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,19 +14,22 @@ from credibly.analyses.dose_response.assay import Assay
 from credibly.analyses.dose_response.asymptotes import Moments, Responses
 from credibly.analyses.dose_response.curve import Curve, describe_priors
 from credibly.analyses.dose_response.fitted import Fit
-from credibly.analyses.dose_response.marginals import Drawn, Quantity, average
+from credibly.analyses.dose_response.marginals import Drawn, Mixed, Quantity, average
 from credibly.analyses.dose_response.settings import Settings
 from credibly.analyses.dose_response.summing import Interpolated, summed
 from credibly.analyses.result import Check
 from credibly.engines.choice import fit
 from credibly.errors import DataError
 from credibly.model import Model
+from credibly.posterior.solution import Question
 
 # Four parameters need four doses, the control included, and the noise needs one value more.
 _FEWEST_DOSES, _FEWEST_VALUES = 4, 5
 _CHECK_DRAWS = 1000
 # Curves drawn to find which of the variance's nodes hold any mass.
 _SCOUTS = 256
+# Of a grid's nodes times the variance's. More would cost as much as more draws do.
+_MOST_NORMALS = 2_000_000
 # A change "from control" means nothing unless the control is this surely above zero.
 _SURELY = 0.999
 # Responses this near an asymptote, as a share of the change, are taken to be on it.
@@ -69,12 +73,12 @@ class ContinuousFit(Fit):
         return between + [self._from_control(each) for each in self.settings.percents]
 
     def other_quantities(self) -> list[Quantity]:
-        start, data = self.sample.start, self.data
+        data = self.data
         shares = summed(data.log_terms(self.moments))[1]
         log_variance = Interpolated(data.log_variances, *average(self.posterior, shares))
         return [
-            self.quantity("baseline", self._drawn(start), unit=self.unit),
-            self.quantity("plateau", self._drawn(start + self.sample.change), unit=self.unit),
+            self._asymptote("baseline", 0.0),
+            self._asymptote("plateau", 1.0),
             self.quantity("sd", log_variance, lambda v: data.range * np.exp(v / 2), self.unit),
         ]
 
@@ -107,6 +111,25 @@ class ContinuousFit(Fit):
     def replicates(self, rows: Assay, count: int) -> Floats:
         means = self.responses(rows.x, count)[:, rows.index]
         return np.random.default_rng(0).normal(means, self.sample.sd[:count, None])
+
+    def _asymptote(self, name: str, share: float) -> Quantity:
+        """From the draws, or from a grid's first two lattices if its tails are too long."""
+        drawn = self._drawn(self.sample.start + share * self.sample.change)
+        rough = self.quantity(name, drawn, unit=self.unit)
+        if self.sampled or not rough.vague:
+            return rough
+        moments: Any = np.stack(self.moments)
+        solution = self.posterior.solution
+        for cloud in islice(solution.smooth_clouds(Question(moments)), 2):
+            if len(cloud.weights) * len(self.data.log_variances) > _MOST_NORMALS:
+                break
+            at_nodes = Moments(*solution.definition.evaluate(moments, cloud.points).T)
+            found = replace(
+                rough, marginal=Mixed(cloud, *self.data.normals(at_nodes, share), drawn)
+            )
+            if np.isfinite(found.figures).all() and not found.vague:
+                return found
+        return rough
 
     def _plateau(self) -> Check:
         sample = self.sample

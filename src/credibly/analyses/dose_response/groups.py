@@ -111,13 +111,13 @@ def _draw(fit: Fit, effort: int, among: int, rng: "np.random.Generator") -> _Dra
 def _contrasts(groups: list[_Draws], base: int, effective: float, common: bool) -> list[_Figure]:
     reference = groups[base]
     settings, scale = reference.fit.settings, reference.fit.assay.scale
-    kind = "difference" if scale.logged else "ratio"
+    kind = scale.contrast
     name = f"{kind}_common_slope" if common else kind
     label = f"{settings.name(settings.headline)} {kind}{', common slope' * common}"
     found = []
     for group in groups[:base] + groups[base + 1 :]:
         gaps = Drawn(group.log_dose - reference.log_dose, effective, group.error + reference.error)
-        quantity = group.fit.quantity(name, gaps, scale.unlog, label=label)
+        quantity = group.fit.quantity(name, gaps, scale.unlog, label=label, optional=common)
         estimate = quantity.estimate(
             _engine([group, reference]),
             group=group.fit.assay.group,
@@ -177,5 +177,5 @@ def _at_common_slope(
 
 def _slope(matched: Sequence[_Draws], effective: float) -> _Figure:
     fit, slopes = matched[0].fit, Drawn(matched[0].log_slope, effective)
-    slope = fit.quantity("common_slope", slopes, np.exp, fit.assay.scale.per)
+    slope = fit.quantity("common_slope", slopes, np.exp, fit.assay.scale.per, optional=True)
     return _Figure(slope, slope.estimate(_engine(matched)))

@@ -22,6 +22,7 @@ BOUND = 3.0
 """Standard errors in the stated error of a figure from a grid's draws, so that it is a bound."""
 _FINER_LATTICES = 2
 _RUNS = 16
+_NEWTON_STEPS = 2
 
 
 def average(posterior: Posterior, bounded: Expr, draws: int = 2**15) -> tuple[Floats, Floats]:
@@ -71,6 +72,44 @@ class Drawn:
 
 
 @dataclass(frozen=True, eq=False)
+class Mixed:
+    """A mixture of normals at each point of a cloud. `rough` knows its quantiles roughly."""
+
+    cloud: Cloud
+    weights: Floats
+    means: Floats
+    sds: Floats
+    rough: Scalar
+
+    def quantile(self, q: Any) -> Floats:
+        return self.figures(q).value
+
+    def error(self, q: Any) -> Floats:
+        return self.figures(q).error
+
+    def cdf(self, x: float) -> float:
+        return float(self._at(np.array([x]))[0][0])
+
+    @np.errstate(all="ignore")
+    def figures(self, q: Any) -> Figure:
+        x = self.rough.quantile(q)
+        for _ in range(_NEWTON_STEPS):
+            below, error, density = self._at(x)
+            step = (q - below) / density
+            x = x + step
+        return Figure(x, error / density + np.abs(step))
+
+    def _at(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        """The probability below each `x`, its error, and the density."""
+        from scipy.special import ndtr
+
+        scores = (x[:, None, None] - self.means) / self.sds
+        heights = (np.exp(-scores * scores / 2) * (self.weights / self.sds)).sum(axis=2)
+        below, error = self.cloud.average((ndtr(scores) * self.weights).sum(axis=2))
+        return below, error, heights @ self.cloud.weights / np.sqrt(2 * np.pi)
+
+
+@dataclass(frozen=True, eq=False)
 class Solved:
     """An expression, as its posterior knows it."""
 
@@ -117,6 +156,8 @@ class Quantity:
     def figures(self) -> Figure:
         """The median, low and high of `v`, with their errors."""
         points, marginal = np.array(interval_points(self.level)), self.marginal
+        if isinstance(marginal, Mixed):  # one search gives both
+            return marginal.figures(points)
         best = Figure(marginal.quantile(points), marginal.error(points))
         if isinstance(marginal, Solved) and self._shown_doubt(best) > TOLERANCE:
             for figures in marginal.finer(points):

@@ -11,6 +11,8 @@ from credibly.errors import ConvergenceError
 # An interval of many powers of ten cannot have its top known to a hundredth. From these efforts on,
 # it is enough that the error is small on the log scale. Draws gain less from an effort than points.
 _FAIR_FOR_POINTS, _FAIR_FOR_DRAWS = 2, 1
+# A figure that can be left out gets no more effort than this, which divides its error by about 3.
+_MOST_IF_OPTIONAL, _WITHIN_REACH = 2, 3 * TOLERANCE
 
 
 def sharpened(fit: Fit, rng: "np.random.Generator") -> Fit:
@@ -25,6 +27,8 @@ def sharpened(fit: Fit, rng: "np.random.Generator") -> Fit:
 
 def worth_more_effort(quantities: Iterable[Quantity], effort: int) -> bool:
     def worth(each: Quantity) -> bool:
+        if each.optional and (effort >= _MOST_IF_OPTIONAL or each.doubt > _WITHIN_REACH):
+            return False
         fair = _FAIR_FOR_DRAWS if isinstance(each.marginal, Drawn) else _FAIR_FOR_POINTS
         return each.vague or (effort < fair and each.sampled and each.shown_doubt > TOLERANCE)
 

@@ -15,7 +15,7 @@ from credibly.backends.cores import one_thread_of_blas
 from credibly.engines import quasi
 from credibly.engines.numerical import NumericalSolution, SampledSolution
 from credibly.expr import Expr
-from credibly.posterior.cloud import Cloud, Replicates, normalise
+from credibly.posterior.cloud import Cloud, normalise
 from credibly.posterior.diagnostics import Diagnostics
 from credibly.posterior.posterior import Posterior
 from credibly.posterior.solution import Question
@@ -52,6 +52,17 @@ class _Part:
         return np.asarray(1 / (product * np.sqrt(product) * np.diag(self.factor).prod()))
 
 
+@dataclass(frozen=True)
+class _Strata:
+    """Each part's copies are shifted on their own, so the variances of the parts' sums add up."""
+
+    parts: int
+
+    def error(self, influence: Floats) -> Floats:
+        sums = influence.reshape(len(influence), quasi.COPIES, self.parts, -1).sum(axis=3)
+        return np.asarray(np.sqrt(quasi.COPIES * sums.var(axis=1, ddof=1).sum(axis=1)))
+
+
 @one_thread_of_blas
 @np.errstate(all="ignore")
 def resampled(
@@ -67,10 +78,7 @@ def resampled(
     proposal = sum(part.density(positions) for part in parts) / len(parts)
     weights, log_sum = normalise(target.density(positions) - np.log(proposal))
     positions[:, weights == 0] = parts[0].centre  # weightless points may overflow
-    cloud, count = (
-        Cloud(target.constrain(positions), weights, Replicates(quasi.COPIES)),
-        len(weights),
-    )
+    cloud, count = Cloud(target.constrain(positions), weights, _Strata(len(parts))), len(weights)
     diagnostics = Diagnostics(
         "importance",
         f"effective size {cloud.effective_size:,.0f}; errors are standard errors",

@@ -70,10 +70,10 @@ class DoseResult(Result):
 
     def extra_tables(self) -> Mapping[str, TextTable]:
         tables = {"One-sided lower bounds (BMDL)": self._bound_table()}
-        if self.classical:
-            limits = "Wald" if self.fits[0].settings.continuous else "Fieller"
-            heading = f"Maximum likelihood, with {limits} limits"
-            tables[heading] = classical_table(self.classical, self.level)
+        limits = "Wald" if self.fits[0].settings.continuous else "Fieller"
+        for common, manner in ((False, f"with {limits} limits"), (True, "with a common slope")):
+            if fits := [each for each in self.classical if each.common_slope == common]:
+                tables[f"Maximum likelihood, {manner}"] = classical_table(fits, self.level)
         return tables
 
     def extra_json(self) -> Mapping[str, Any]:
