@@ -1,4 +1,4 @@
-"""The scale of group effects under a flat or vague prior, as in chapter 5 of the textbook."""
+"""The scale of group effects and of random walks, against formulas for its marginal density."""
 
 import numpy as np
 import pytest
@@ -42,6 +42,50 @@ def error_ratio(scales, count):
 def test_eight_groups_are_enough_for_a_flat_prior(centred):
     scales = [cb.fit(schools(8, centred), rng=seed)["tau"] for seed in range(30)]
     assert error_ratio(scales, 8) <= 1.5
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_a_few_groups_are_partly_centred(count):
+    fits = [cb.fit(schools(count, centred=True), rng=seed) for seed in range(30)]
+    assert error_ratio([post["tau"] for post in fits], count) <= 1.5
+    assert all(post.diagnostics["partly_centred"] == ("theta",) for post in fits)
+    # The tail falls as tau ** (1 - count).
+    assert not np.isfinite([post["tau"].std() for post in fits]).any()
+    assert count == 4 or not np.isfinite([post["tau"].mean() for post in fits]).any()
+
+
+def test_nested_effects():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=3) + rng.normal(0, 0.3, (2, 3)) + rng.normal(0, 0.2, (2, 3))
+    m = cb.Model()
+    mu, between = m.param("mu", cb.Flat()), m.param("between", cb.HalfCauchy(2))
+    batches = m.param("batches", cb.Normal(mu, between), 3)
+    within = m.param("within", cb.HalfNormal(1))
+    m.observe("y", cb.Normal(m.param("casks", cb.Normal(batches, within), (2, 3)), 0.2), y)
+    a, b = np.geomspace(1e-4, 1e3, 3000)[:, None], np.arange(0.002, 5, 0.004)
+    inner, outer = b**2 + 0.04, a**2 + (b**2 + 0.04) / 2
+    misfit = 6 * y.var(axis=0).mean() / inner + 3 * y.mean(axis=0).var() / outer + b**2
+    weights = (a / (4 + a**2) / inner**1.5 / outer * np.exp(-misfit / 2)).sum(axis=1)
+    expected = np.interp(Q, (weights.cumsum() - weights / 2) / weights.sum(), a[:, 0])
+    found = cb.fit(m, "nuts")["between"]
+    assert (np.abs(found.quantile(Q) - expected) <= 4 * found.error(Q)).all()
+
+
+@pytest.mark.parametrize("noise", [0.01, 1.0])
+def test_a_random_walk_however_well_it_is_seen(noise):
+    rng = np.random.default_rng(0)
+    y = rng.normal(0, 0.3, 60).cumsum() + rng.normal(0, noise, 60)
+    m = cb.Model()
+    walk = m.param("walk", cb.GaussianRandomWalk(m.param("step", cb.HalfNormal(1))), 60)
+    m.observe("y", cb.Normal(walk, noise), y)
+    values, vectors = np.linalg.eigh(np.minimum.outer(*[np.arange(1, 61)] * 2))
+    step = np.arange(0.00005, 3, 0.0001)
+    variances = step[:, None] ** 2 * values + noise**2
+    misfit = (np.log(variances) + (y @ vectors) ** 2 / variances).sum(axis=1) + step**2
+    weights = np.exp((misfit.min() - misfit) / 2)
+    found = cb.fit(m)["step"]
+    expected = np.interp(Q, weights.cumsum() / weights.sum(), step)
+    assert (np.abs(found.quantile(Q) - expected) <= 4 * found.error(Q)).all()
 
 
 @either_form

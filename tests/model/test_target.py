@@ -9,6 +9,7 @@ from scipy import stats
 
 import credibly as cb
 from credibly.model.target import Target
+from credibly.model.transforms import Pull
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -34,6 +35,8 @@ def everything(rng):
     m.observe("tied", cb.StudentT(3, low, scale), rng.integers(3, size=n))
     m.observe("flags", cb.Bernoulli(logit=design @ effects), rng.integers(2, size=n))
     m.observe("counts", cb.Poisson(cuts[group]), rng.integers(2, size=n))
+    middle, spread = m.param("middle", cb.Normal(0, 1)), m.param("spread", cb.HalfNormal(1))
+    m.param("batches", cb.Normal(middle, spread), 2)
     return m.definition()
 
 
@@ -42,11 +45,13 @@ def jacobian(function, x, step=1e-6):
     return (function(x[:, None] + moves) - function(x[:, None] - moves)) / (2 * step)
 
 
-@given(SEEDS, st.booleans())
-def test_the_target_is_the_plain_density_times_the_jacobian(seed, centred):
+@given(SEEDS, st.booleans(), st.booleans())
+def test_the_target_is_the_plain_density_times_the_jacobian(seed, centred, pulled):
     rng = np.random.default_rng(seed)
     definition = everything(rng)
-    target = Target(definition, ["effects", "walk"] * centred)
+    sizes = {"effects": [3], "ratios": [2], "wild": [2], "batches": [2], "middle": []}
+    pulls = {name: Pull(*rng.uniform(0, 2, (3, *shape))) for name, shape in sizes.items() if pulled}
+    target = Target(definition, ["effects", "walk"] * centred, pulls)
     position = rng.normal(0, 0.5, target.dimension)
     point = target.constrain(position[:, None])
     terms = [p.log_prior for p in definition.parameters]

@@ -85,8 +85,11 @@ class SampledSolution(NumericalSolution):
     def tail_power(self, subject: Expr, condition: Expr | None) -> Floats:
         """Draws seldom reach far enough to tell, so this is read from the density itself."""
         target, modes, power = self.target, self.survey.modes, np.full(subject.size, np.inf)
-        peaked = bool(modes) and modes[0].regular and not non_centred(target)
-        if not peaked or target.dimension > _LARGEST_PROFILED:
+        if target.dimension > _LARGEST_PROFILED:
+            return power
+        if target.pulls:
+            modes = climb(target.density, self.survey.position[:, None], np.diag(self.survey.scale))
+        if not (modes and modes[0].regular) or non_centred(target).keys() - target.pulls.keys():
             return power
         coordinates = np.r_[tuple(target.rows[node] for node in inputs_of(subject))]
         evaluate = self.definition.evaluate

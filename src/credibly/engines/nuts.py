@@ -1,6 +1,5 @@
 """The NUTS engine: run the compiled sampler, check its chains, and try harder before giving up."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -10,10 +9,9 @@ from credibly._types import Floats
 from credibly.engines.numerical import SampledSolution, Unconverged, heavy_modes
 from credibly.engines.search import Survey
 from credibly.engines.search.centring import non_centred
-from credibly.engines.search.survey import recentred
+from credibly.engines.search.reform import reformed
 from credibly.errors import ModelError
 from credibly.model.likelihood import is_generalised_linear
-from credibly.model.target import Target
 from credibly.posterior.cloud import Chains, Cloud
 from credibly.posterior.diagnostics import Attempt, Diagnostics
 from credibly.text.progress import progress_bar
@@ -66,6 +64,7 @@ class NutsSolution(SampledSolution):
         self.run, self._least_ess = run, least_ess
         self.rhat = np.nan_to_num(checks.rhat, nan=np.inf)
         self.ess = np.nan_to_num(np.minimum(checks.ess_bulk, checks.ess_tail))
+        partly = tuple(n for n in non_centred(survey.target) if n in survey.target.pulls)
         figures = {
             "rhat": float(self.rhat.max()),
             "ess_bulk": float(checks.ess_bulk.min()),
@@ -77,7 +76,8 @@ class NutsSolution(SampledSolution):
             "metric": run.metric,
             "step_size": float(np.median(run.step_size)),
             "gradients": run.gradients,
-            "non_centred": tuple(non_centred(survey.target)),
+            "non_centred": tuple(n for n in non_centred(survey.target) if n not in partly),
+            "partly_centred": partly,
         }
         description = (
             f"{chains} chains of {draws:,}, R-hat at most {self.rhat.max():.3f}, ESS at least "
@@ -89,6 +89,13 @@ class NutsSolution(SampledSolution):
     @property
     def mixed(self) -> bool:
         return bool(self.rhat.max() < MAX_RHAT and self.ess.min() >= self._least_ess)
+
+    def label(self) -> str:
+        """What sets this run apart from other tries."""
+        figures = self.diagnostics
+        forms = [f", {name} non-centred" for name in figures["non_centred"]]
+        forms += [f", {name} partly centred" for name in figures["partly_centred"]]
+        return f"nuts with steps of {figures['step_size']:.2g}{''.join(forms)}"
 
     def fault(self) -> str | None:
         """Why the draws cannot be trusted, if they cannot."""
@@ -125,22 +132,21 @@ def solve(survey: Survey, rng: "np.random.Generator", settings: Settings) -> Nut
             f"That is {values:,} values, past the limit of {_MOST_VALUES:,}. Ask for fewer draws."
         )
     tried: list[Attempt] = []
-    hopeless = 0
-    for form, acceptance in _plan(survey):
+    form, hopeless = survey, 0
+    for acceptance in _ACCEPTANCES:
         least_ess = LEAST_ESS if len(tried) < 2 else _WARY_ESS
         solution = _sample(form, rng, settings, acceptance, least_ess)
         solution.diagnostics = replace(solution.diagnostics, tried=tuple(tried))
         fault = solution.fault()
         if fault is None:
             return solution
-        effects = ", ".join(non_centred(form.target))
-        step = solution.diagnostics["step_size"]
-        label = f"nuts with steps of {step:.2g}" + (f", {effects} non-centred" if effects else "")
-        tried.append(Attempt(label, fault))
+        tried.append(Attempt(solution.label(), fault))
         # Smaller steps mend divergences only.
         hopeless += not solution.diagnostics["divergences"] or solution.rhat.max() > _HOPELESS_RHAT
         if hopeless == 2:
             break
+        if len(heavy_modes(survey)) < 2:
+            form = reformed(form, solution.cloud.points, slow=not solution.mixed)
     remedy = (
         "Tighten vague priors, above all on scales; make sure that the data determine every "
         "parameter; give hard limits to the priors; use ordered=True for a mixture's components."
@@ -148,21 +154,6 @@ def solve(survey: Survey, rng: "np.random.Generator", settings: Settings) -> Nut
     if len(heavy_modes(survey)) > 1:
         remedy = 'The posterior has several modes: fit with method="smc".'
     raise Unconverged(tried[-1].reason, remedy, solution)
-
-
-def _plan(survey: Survey) -> Iterator[tuple[Survey, float]]:
-    """Ever smaller steps, in a hierarchical model taking turns with the other parameterisation."""
-    target = survey.target
-    effects = set(non_centred(target))
-    if not effects and not target.centred:
-        yield from ((survey, acceptance) for acceptance in _ACCEPTANCES)
-        return
-    yield from ((survey, acceptance) for acceptance in _ACCEPTANCES[::2])
-    other = Target(target.definition, () if target.centred else effects)
-    position = recentred(target, other, survey.position[:, None])[:, 0]
-    flipped = Survey(other, [], position, np.minimum(survey.scale, 1.0))
-    yield from ((flipped, acceptance) for acceptance in _ACCEPTANCES[1:3])
-    yield survey, _ACCEPTANCES[-1]
 
 
 def _sample(

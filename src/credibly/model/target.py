@@ -1,6 +1,7 @@
 """A model as engines see it: a log density on unconstrained coordinates."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,7 @@ from credibly.expr.traversal import inputs_of, substitute
 from credibly.model.definition import Definition, Parameter, layout
 from credibly.model.likelihood import total_log_likelihood
 from credibly.model.limits import limits
-from credibly.model.transforms import Bounded, NonCentred, Ordered, Simplex, Transform
+from credibly.model.transforms import Bounded, NonCentred, Ordered, Pull, Simplex, Transform
 
 
 class Density:
@@ -65,15 +66,24 @@ class Target:
     definition : Definition
     centred : collection of str
         Hierarchical parameters to leave as written. The others are non-centred.
+    pulls : mapping of str to Pull
+        For non-centred parameters whose effects are each to be centred as far as suits them, and
+        for the locations of those.
     """
 
-    def __init__(self, definition: Definition, centred: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        centred: Collection[str] = (),
+        pulls: Mapping[str, Pull] | None = None,
+    ) -> None:
         self.definition = definition
-        self.centred = frozenset(centred)
+        self.centred, self.pulls = frozenset(centred), pulls or {}
         bounds = limits(definition)
         self.transforms = {
             p.node: self._transform(p, bounds[p.node]) for p in definition.parameters
         }
+        early = self._stretch_locations() if pulls else set()
         self.coordinates = [
             variable(p.name, self.transforms[p.node].free_shape(p.node.shape))
             for p in definition.parameters
@@ -83,17 +93,19 @@ class Target:
 
         self._values: dict[Expr, Expr] = {}
         self._log_jacobian = prior = ZERO
-        for parameter, free in zip(definition.parameters, self.coordinates, strict=True):
+        pairs = zip(definition.parameters, self.coordinates, strict=True)
+        for parameter, free in sorted(pairs, key=lambda pair: pair[0].node not in early):
             transform = self.transforms[parameter.node]
             value, log_jacobian = transform.constrain(free)
             self._values[parameter.node] = substitute([value], self._values)[0]
             self._log_jacobian += log_jacobian
             if isinstance(transform, NonCentred):
-                prior += transform.standard.log_density(free, in_support=True).sum()
+                prior += transform.log_prior(free)
             else:
                 prior += parameter.log_prior + log_jacobian
         terms = [total_log_likelihood(seen) for seen in definition.observations.values()]
-        self._log_posterior = sum([*terms, *(f.sum() for f in definition.factors.values())], prior)
+        self._log_likelihood = sum([*terms, *(f.sum() for f in definition.factors.values())], ZERO)
+        self._log_posterior = prior + self._log_likelihood
         self.density = self._density(self._log_posterior)
 
     def _transform(self, parameter: Parameter, bounds: Bounded) -> Transform:
@@ -102,12 +114,23 @@ class Target:
         untightened = bounds.lower is prior.support.lower and bounds.upper is None
         free = untightened and not parameter.ordered and parameter.name not in self.centred
         if free and (non_centred := NonCentred.of(prior)) is not None:
-            return non_centred
+            return replace(non_centred, pull=self.pulls.get(parameter.name))
         if prior.support.kind == "simplex":
             return Simplex()
         if parameter.ordered and parameter.node.size > 1:
             return Ordered(bounds)
         return Transform() if unbounded else bounds
+
+    def _stretch_locations(self) -> set[Expr]:
+        """Give pulled locations their transforms, and return the scales that those depend on."""
+        scales: set[Expr] = set()
+        for form in list(self.transforms.values()):
+            if isinstance(form, NonCentred) and form.pull is not None:
+                plain = type(self.transforms.get(form.location)) is Transform
+                if plain and (pull := self.pulls.get(form.location.attr.name)):
+                    self.transforms[form.location] = form.for_location(pull)
+                    scales.update(inputs_of(form.scale))
+        return scales
 
     def _density(self, expression: Expr) -> Density:
         return Density(self.coordinates, substitute([expression], self._values)[0])
@@ -116,9 +139,15 @@ class Target:
         """The log density of the point, not of the position. Its peak is the usual mode."""
         return self._density(self._log_posterior - self._log_jacobian)
 
+    def without_prior(self, parameter: Parameter) -> Density:
+        """The log density of *points*, but for one parameter's own prior."""
+        others = (p.log_prior for p in self.definition.parameters if p is not parameter)
+        return Density(self.definition.nodes, sum(others, self._log_likelihood))
+
     @cached_property
     def _constrain(self) -> Function:
-        return Function(schedule(self.coordinates, list(self._values.values())))
+        values = [self._values[node] for node in self.definition.nodes]
+        return Function(schedule(self.coordinates, values))
 
     @cached_property
     def _unconstrain(self) -> Function:

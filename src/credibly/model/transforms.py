@@ -1,11 +1,12 @@
 """Maps from unconstrained coordinates to a parameter's own scale."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from credibly._types import Shape
+from credibly._types import Floats, Shape
 from credibly.distributions import (
     Cauchy,
     Distribution,
@@ -15,7 +16,7 @@ from credibly.distributions import (
     StudentT,
 )
 from credibly.expr import Expr, constant, ops
-from credibly.expr.graph import ZERO
+from credibly.expr.graph import ONE, ZERO
 from credibly.expr.structure import broadcast, cumsum, join
 
 
@@ -89,8 +90,35 @@ class Simplex(Transform):
 
 
 @dataclass(frozen=True, eq=False)
+class Stretched(Transform):
+    """One number, in units that depend on other parameters."""
+
+    centre: Expr
+    unit: Expr
+
+    def constrain(self, free: Expr) -> tuple[Expr, Expr]:
+        return self.centre + self.unit * free, ops.log(self.unit)
+
+    def unconstrain(self, value: Expr) -> Expr:
+        return (value - self.centre) / self.unit
+
+
+@dataclass(frozen=True, eq=False)
+class Pull:
+    """What the rest of a model says of each effect: a parabola's slope and curvature at a place."""
+
+    place: Floats
+    slope: Floats
+    curvature: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class NonCentred(Transform):
-    """Standardised coordinates, whose spread does not shrink with ``scale``."""
+    """Standardised coordinates, whose spread does not shrink with ``scale``.
+
+    With a ``pull`` they are standardised by the prior and the pull together. Each effect is then
+    non-centred while the scale is small beside its noise, and centred while it is large.
+    """
 
     location: Expr
     scale: Expr
@@ -98,6 +126,7 @@ class NonCentred(Transform):
     """The coordinates' own prior."""
     kind: Literal["plain", "log", "walk"]
     """Whether they standardise the values, their logarithms, or the steps between them."""
+    pull: Pull | None = None
 
     @classmethod
     def of(cls, prior: Distribution) -> "NonCentred | None":
@@ -111,10 +140,31 @@ class NonCentred(Transform):
             standard = StudentT(known["nu"], 0, 1)
         return cls(known.get("mu", ZERO), known["sigma"], standard, kinds.get(type(prior), "plain"))
 
+    @cached_property
+    def _conditional(self) -> tuple[Expr, Expr]:
+        """The mean and sd of the standardised effects, given their location and scale."""
+        if self.pull is None:
+            return ZERO, ONE
+        place, slope, curvature = map(constant, astuple(self.pull))
+        variance = 1 / (1 + self.scale * self.scale * curvature)
+        mean = variance * self.scale * (slope + curvature * (place - self.location))
+        return mean, ops.sqrt(variance)
+
+    def for_location(self, pull: Pull) -> Stretched:
+        """Coordinates for the effects' common location, which widens with their scale too."""
+        each = constant(self.pull.curvature if self.pull else 0.0) * self._conditional[1] ** 2
+        return Stretched(constant(pull.place), 1 / ops.sqrt(each.sum() + pull.curvature))
+
+    def log_prior(self, free: Expr) -> Expr:
+        """The log density of the coordinates."""
+        mean, sd = self._conditional
+        return (self.standard.log_density(mean + sd * free, in_support=True) + ops.log(sd)).sum()
+
     def constrain(self, free: Expr) -> tuple[Expr, Expr]:
-        steps = self.scale * free
+        mean, sd = self._conditional
+        steps = self.scale * (mean + sd * free)
         value = steps.cumsum(-1) if self.kind == "walk" else self.location + steps
-        log_jacobian = broadcast(ops.log(self.scale), free.shape).sum()
+        log_jacobian = broadcast(ops.log(self.scale * sd), free.shape).sum()
         if self.kind == "log":
             return ops.exp(value), log_jacobian + value.sum()
         return value, log_jacobian
@@ -123,4 +173,6 @@ class NonCentred(Transform):
         if self.kind == "walk":
             steps = [value[..., :1], value[..., 1:] - value[..., :-1]]
             return join(np.concatenate, steps, axis=-1) / self.scale
-        return ((ops.log(value) if self.kind == "log" else value) - self.location) / self.scale
+        mean, sd = self._conditional
+        plain = ops.log(value) if self.kind == "log" else value
+        return ((plain - self.location) / self.scale - mean) / sd

@@ -4,7 +4,7 @@ import numpy as np
 
 from credibly._types import Floats
 from credibly.expr.traversal import inputs_of
-from credibly.model.target import Target
+from credibly.model.target import Density, Target
 from credibly.model.transforms import NonCentred
 
 # The groups' spread over their sampling noise, as variances. Above this the data fix each group,
@@ -34,7 +34,7 @@ def group_level(target: Target) -> "np.typing.NDArray[np.bool_]":
 
 
 @np.errstate(all="ignore")
-def diagonal_curvature(target: Target, position: Floats, scale: Floats) -> tuple[Floats, Floats]:
+def diagonal_curvature(density: Density, position: Floats, scale: Floats) -> tuple[Floats, Floats]:
     """The gradient, and the curvature along each coordinate whose ``scale`` is not zero.
 
     All are nudged at once with random signs, so it costs a few gradients in any dimension, and is
@@ -42,9 +42,7 @@ def diagonal_curvature(target: Target, position: Floats, scale: Floats) -> tuple
     """
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(position), _PROBES))
     nudges = _NUDGE * scale[:, None] * signs
-    slopes = target.density.with_gradient(np.column_stack([position, position[:, None] + nudges]))[
-        1
-    ]
+    _, slopes = density.with_gradient(np.column_stack([position, position[:, None] + nudges]))
     return slopes[:, 0], ((slopes[:, :1] - slopes[:, 1:]) / nudges).mean(axis=1)
 
 
@@ -61,7 +59,7 @@ def well_determined(target: Target, pooled: Floats) -> tuple[set[str], Floats]:
             continue
         scale = np.zeros(target.dimension)
         scale[rows] = 1.0
-        slope, curvature = (x[rows] for x in diagonal_curvature(target, pooled, scale))
+        slope, curvature = (x[rows] for x in diagonal_curvature(target.density, pooled, scale))
         information = curvature - 1  # less the standard prior's, which is about 1
         informed = information > 1e-9
         if informed.sum() > 1 and np.mean((slope**2 / information)[informed]) > _WELL_DETERMINED:

@@ -144,15 +144,10 @@ def _parameterise(target: Target, position: Floats, scale: Floats) -> tuple[Targ
     if not names:
         return target, pooled, scale
     centred = Target(target.definition, names)
-    position = recentred(target, centred, moved[:, None])[:, 0]
+    position = centred.unconstrain(target.constrain(moved[:, None]))[:, 0]
     if not np.isfinite(centred.density(position[:, None])[0]):
         return target, pooled, scale
     return centred, position, _diagonal_scale(centred, position, scale)
-
-
-def recentred(old: Target, new: Target, positions: Floats) -> Floats:
-    """The same points, in another target's coordinates."""
-    return new.unconstrain(old.constrain(positions))
 
 
 def _diagonal_scale(target: Target, position: Floats, guess: Floats) -> Floats:
@@ -161,7 +156,7 @@ def _diagonal_scale(target: Target, position: Floats, guess: Floats) -> Floats:
         # One parameter at a time, so that a scale's curvature does not leak into its effects'.
         nudged = np.zeros(target.dimension)
         nudged[rows] = guess[rows]
-        curvature = diagonal_curvature(target, position, nudged)[1][rows]
+        curvature = diagonal_curvature(target.density, position, nudged)[1][rows]
         scale[rows] = np.where(curvature > 0, curvature**-0.5, guess[rows])
     return np.where(target.bounded, np.minimum(scale, 1.0), scale)
 

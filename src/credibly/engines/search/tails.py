@@ -52,6 +52,8 @@ def check_tails(target: Target, mode: Mode, free: Bools, scale: Floats) -> None:
 def far_tails(target: Target, mode: Mode, coordinates: Ints) -> Iterator[tuple[Floats, float]]:
     """Two far points in each smooth tail, and the log probability lost between them."""
     moves, widening = _far_moves(target, mode, coordinates)
+    # Further up a group scale, rounding swamps the effects.
+    moves[target.bounded[coordinates]] /= 2
     for coordinate, sides, room in zip(coordinates.tolist(), moves, widening.tolist(), strict=True):
         for side in sides:
             near, beyond = _profile(target, mode, coordinate, side, mode.spread)
