@@ -133,3 +133,13 @@ def test_too_many_distinct_overdispersed_counts_are_refused():
     dead = rng.binomial(10**6, rng.beta(9 * rise(doses), 9 * (1 - rise(doses))))
     with pytest.raises(cb.DataError, match="past the limit of 50,000"):
         cb.dose(doses, 10**6, dead)
+
+
+def test_doses_that_cannot_be_pooled_are_refused_until_they_are_fewer():
+    doses = np.geomspace(0.3, 100, 96_000)
+    y = np.random.default_rng(0).normal(100 - 80 * rise(doses), 1e-3)
+    with pytest.raises(cb.ConvergenceError, match="cannot be pooled"):
+        cb.dose(doses, response=y)
+    sd = cb.dose(doses[::8], response=y[::8])["sd"]
+    expected = np.sqrt(1e-6 + 0.2 * (np.ptp(y) / 100) ** 2 / 12_000)  # with the prior's squares
+    assert sd.median == pytest.approx(expected, rel=4 / np.sqrt(2 * 12_000))

@@ -11,7 +11,7 @@ import numpy as np
 
 from credibly._types import Floats
 from credibly.analyses.dose_response.assay import Assay
-from credibly.analyses.dose_response.summing import DEPTH, SPACING, draw_nodes
+from credibly.analyses.dose_response.summing import DEPTH, SPACING, draw_nodes, summed
 
 # Priors, in ranges of the observed responses. The plateau may lie well past the last of them.
 _LEVEL_SD = 3.0
@@ -20,6 +20,8 @@ _NOISE_DEGREES, _NOISE_SD = 0.2, 0.01
 _PRIOR_SQUARES = _NOISE_DEGREES * _NOISE_SD**2
 # Added to the count of values in setting the spacing, since few give a skewed log variance.
 _SKEW_ALLOWANCE = 8
+# From so many values, a curve's residuals fix the variance well enough for nodes to follow it.
+_MANY = 1000
 _BATCH = 2**15  # draws times nodes, which then stay in the processor's cache
 
 
@@ -65,7 +67,9 @@ class Responses:
         sums = np.bincount(assay.index, values * assay.copies).astype(float)
         total = float(values**2 @ assay.copies)
         within = max(total - float(sums @ (sums / assay.sizes)), 0.0)
-        nodes = _log_variances(assay.rows, within, total)
+        lowest, highest = np.log((np.array([within, total]) + _PRIOR_SQUARES) / assay.rows)
+        # From a curve through every dose's mean, to a level line.
+        nodes = _nodes(assay.rows, lowest, highest)
         return cls(centre, spread, assay.rows, assay.sizes, sums, total, nodes)
 
     def near(self, moments: Moments) -> Self:
@@ -86,14 +90,17 @@ class Responses:
         centred = shares - average
         return Moments(average, (centred * centred * self.sizes).sum(), (centred * self.sums).sum())
 
+    def log_likelihood(self, moments: Moments) -> Any:
+        """Many values would need thousands of fixed nodes, so a dozen follow each curve."""
+        if self.count < _MANY:
+            return summed(self.log_terms(moments))[0]
+        change = self._given(moments, np.exp(self.log_variances[0])).change
+        centre = np.log((self.total + _PRIOR_SQUARES - change * moments.product) / self.count)
+        return summed(self._terms_at(moments, centre + _nodes(self.count, 0.0, 0.0)))[0]
+
     def log_terms(self, moments: Moments) -> Any:
         """The log of the likelihood times the variance's prior, at each of `log_variances`."""
-        variance = np.exp(self.log_variances)
-        change, squares, _ = self._given(moments, variance)
-        fixed = (self.count - 2 + _NOISE_DEGREES) * self.log_variances
-        fixed += np.log(self.count + variance / _LEVEL_SD**2)
-        misfit = self.total + _PRIOR_SQUARES - change * moments.product
-        return -(fixed + np.log(squares) + misfit / variance) / 2
+        return self._terms_at(moments, self.log_variances)
 
     def draw(self, moments: Moments, rng: "np.random.Generator") -> tuple[Floats, Floats, Floats]:
         """The start, the change and the sd, in the user's units, for each of many curves."""
@@ -118,6 +125,14 @@ class Responses:
         means = self.centre + self.range * (share - pull) * change
         return weights / weights.sum(axis=1, keepdims=True), means, self.range * np.sqrt(spread)
 
+    def _terms_at(self, moments: Moments, log_variances: Any) -> Any:
+        variance = np.exp(log_variances)
+        change, squares, _ = self._given(moments, variance)
+        fixed = (self.count - 2 + _NOISE_DEGREES) * log_variances
+        fixed = fixed + np.log(self.count + variance / _LEVEL_SD**2)
+        misfit = self.total + _PRIOR_SQUARES - change * moments.product
+        return -(fixed + np.log(squares) + misfit / variance) / 2
+
     def _weights(self, moments: Moments) -> Floats:
         """A row for each curve, in which its likeliest node has 1."""
         terms = self.log_terms(moments.in_rows())
@@ -134,9 +149,8 @@ class Responses:
         return _Given(moments.product / squares, squares, pull)
 
 
-def _log_variances(count: int, within: float, total: float) -> Floats:
-    """From below that of a curve through every dose's mean, to above that of a level line."""
-    lowest, highest = np.log((np.array([within, total]) + _PRIOR_SQUARES) / count)
+def _nodes(count: int, lowest: float, highest: float) -> Floats:
+    """For a log variance whose peak lies between these."""
     reach = 2 * DEPTH / count
     # The log density falls as t - 1 + exp(-t) on either side; these bound the two roots.
     below, above = math.log(1 + reach + math.sqrt(2 * reach)), reach + math.sqrt(2 * reach)

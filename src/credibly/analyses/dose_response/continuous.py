@@ -163,7 +163,7 @@ def fit_continuous(
     data, model = Responses.of(assay), Model()
     curve = Curve.added_to(model, assay, _rough_shares(assay), settings)
     moments = data.moments(1 - curve.spared(assay.x, assay.has_control))
-    model.factor("response", summed(data.log_terms(moments))[0])
+    model.factor("response", data.log_likelihood(moments))
     posterior = fit(model, rng=rng)
     data = data.near(Moments(*posterior[np.stack(moments)].draws(_SCOUTS, rng).T))
     seed = int(rng.integers(2**63))

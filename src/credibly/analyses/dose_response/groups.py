@@ -15,7 +15,7 @@ from credibly._types import Floats, Ints
 from credibly.analyses.dose_response.curve import SLOPE_SPREAD, typical_slope
 from credibly.analyses.dose_response.fitted import DRAWS, Fit
 from credibly.analyses.dose_response.marginals import Drawn, Quantity
-from credibly.analyses.dose_response.precision import refuse_vague, worth_more_effort
+from credibly.analyses.dose_response.precision import out_of_reach, refuse_vague, worth_more_effort
 from credibly.analyses.estimate import Estimate
 
 # Slopes in one bin count as equal. A bin is about a fiftieth of the sharpest posterior's sd.
@@ -59,7 +59,8 @@ def compare(fits: Sequence[Fit], base: int, rng: "np.random.Generator") -> Compa
         figures = _contrasts(groups, base, len(groups[0].log_dose), common=False)
         # Improper priors give no Bayes factor.
         chance, common = (None, []) if fits[0].settings.flat else _common(groups, base, rng)
-        if not worth_more_effort([each.quantity for each in figures + common], effort):
+        hopeful = [] if any(out_of_reach(each.quantity, effort) for each in common) else common
+        if not worth_more_effort([each.quantity for each in figures + hopeful], effort):
             break
         effort += 1
         fits = [fit.with_more_effort(rng) if fit.effort < effort else fit for fit in fits]
@@ -74,7 +75,7 @@ def _notes(chance: float, figured: bool) -> list[str]:
     spoken = "< 0.01" if chance < 0.01 else "> 0.99" if chance > 0.99 else f"about {chance:.2f}"
     notes = [f"The groups share one slope with probability {spoken}, from even odds."]
     if chance >= _PLAUSIBLE and not figured:
-        notes.append("Their slopes overlap too little to give precise figures for that case.")
+        notes.append("The figures for that case are left out, as they cannot be made precise.")
     return notes
 
 

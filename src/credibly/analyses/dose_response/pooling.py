@@ -18,6 +18,10 @@ _REACH = 2.5
 # Two sampled figures may differ by this many of their errors by chance.
 _CHANCE = 3.0
 _CURVES = 64
+_SETTLED = TOLERANCE / 2
+# Once the rise is found, a round halves the cells, which at best quarters the move. So many rounds
+# from the end, a move that is too large for that is not worth the dearest fits.
+_LAST_ROUNDS, _BEST_GAIN = 4, 4
 
 
 def fit_pooled(assay: Assay, fit: Callable[[Assay], Fit], rng: "np.random.Generator") -> Fit:
@@ -25,18 +29,25 @@ def fit_pooled(assay: Assay, fit: Callable[[Assay], Fit], rng: "np.random.Genera
     if len(assay.x) <= _MOST_EXACT:
         return fit(assay)
     edges, last = np.zeros(0), None
-    for count in _CUTS:
+    for done, count in enumerate(_CUTS, 1):
         edges = np.union1d(edges, _cuts(assay, last, count, rng))
         if len(edges) >= len(assay.x):
             return fit(assay)
         found = fit(assay.pooled(edges))
-        if last is not None and (shifts := _shifts(last, found)) is not None:
-            return found.with_shifts(shifts)
+        if last is not None:
+            shifts, largest = _shifts(last, found)
+            if largest <= _SETTLED:
+                return found.with_shifts(shifts)
+            left = len(_CUTS) - done
+            if left <= _LAST_ROUNDS and largest > _SETTLED * _BEST_GAIN ** (left + 1):
+                break
         last = found
+    if len(assay.x) <= _CUTS[-1]:
+        return fit(assay)
     raise ConvergenceError(
         assay.about(
-            f"The {len(assay.x):,} distinct doses were pooled into {len(edges):,} cells, and the "
-            "figures had not settled. Round the doses to fewer digits."
+            f"The {len(assay.x):,} distinct doses cannot be pooled without changing the figures, "
+            f"since the data have so little noise. Fit a sample of up to {_CUTS[-1]:,} rows."
         )
     )
 
@@ -53,16 +64,16 @@ def _cuts(assay: Assay, last: Fit | None, count: int, rng: "np.random.Generator"
     return np.concatenate(cuts)
 
 
-def _shifts(coarse: Fit, fine: Fit) -> dict[str, Floats] | None:
-    """How far each quantity's figures moved, or None if any moved too far."""
+def _shifts(coarse: Fit, fine: Fit) -> tuple[dict[str, Floats], float]:
+    """How far each quantity's figures moved, and the largest move as a share of its interval."""
     before, shifts = {each.name: each.figures for each in coarse.quantities}, {}
+    largest = 0.0
     for each in fine.quantities:
         if each.name in before and not each.vague:
             (old, old_errors), (new, errors) = before[each.name], each.figures
             with np.errstate(invalid="ignore"):
                 moved = np.nan_to_num(np.abs(new - old), nan=0.0, posinf=0.0)
             chance = _CHANCE * np.hypot(errors, old_errors) if fine.sampled else errors + old_errors
-            if (moved - chance > TOLERANCE / 2 * each.width).any():
-                return None
             shifts[each.name] = np.maximum(moved - chance, 0.0)
-    return shifts
+            largest = max(largest, float(shifts[each.name].max()) / each.width)
+    return shifts, largest

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from credibly.analyses.dose_response.fitted import MOST_EFFORT, Fit
+from credibly.analyses.dose_response.fitted import DRAWS, MOST_EFFORT, Fit
 from credibly.analyses.dose_response.marginals import TOLERANCE, Drawn, Quantity
 from credibly.errors import ConvergenceError
 
 # An interval of many powers of ten cannot have its top known to a hundredth. From these efforts on,
 # it is enough that the error is small on the log scale. Draws gain less from an effort than points.
 _FAIR_FOR_POINTS, _FAIR_FOR_DRAWS = 2, 1
-# A figure that can be left out gets no more effort than this, which divides its error by about 3.
-_MOST_IF_OPTIONAL, _WITHIN_REACH = 2, 3 * TOLERANCE
+# An error that is foretold to be this many times too large may yet turn out small enough.
+_LUCK = 1.25
 
 
 def sharpened(fit: Fit, rng: "np.random.Generator") -> Fit:
@@ -27,12 +27,18 @@ def sharpened(fit: Fit, rng: "np.random.Generator") -> Fit:
 
 def worth_more_effort(quantities: Iterable[Quantity], effort: int) -> bool:
     def worth(each: Quantity) -> bool:
-        if each.optional and (effort >= _MOST_IF_OPTIONAL or each.doubt > _WITHIN_REACH):
+        if out_of_reach(each, effort):
             return False
         fair = _FAIR_FOR_DRAWS if isinstance(each.marginal, Drawn) else _FAIR_FOR_POINTS
         return each.vague or (effort < fair and each.sampled and each.shown_doubt > TOLERANCE)
 
     return effort < MOST_EFFORT and any(map(worth, quantities))
+
+
+def out_of_reach(quantity: Quantity, effort: int) -> bool:
+    """Whether a figure can be left out, and would stay vague with the most draws."""
+    best = quantity.doubt * (DRAWS[effort] / DRAWS[MOST_EFFORT]) ** 0.5
+    return quantity.optional and best > _LUCK * TOLERANCE
 
 
 def refuse_vague(quantities: Iterable[Quantity], opening: str) -> None:
