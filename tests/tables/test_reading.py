@@ -37,6 +37,8 @@ SAVED_AS = {
     "year as title": "2024\n" + PLAIN,
     "padded title": "Lead;\n;\n" + PLAIN.replace(",", ";"),
     "settings": "Operator,AB\nTemperature,25\n\n" + PLAIN,
+    "comments": "# Run 5, 2020\n# T=20\n" + PLAIN,
+    "comment last": "# Lead\n# Run 5, 2020\n" + PLAIN,
     "from B3": ",,\n,,\n" + "".join(f",{line}\n" for line in PLAIN.split()),
     "empty column": PLAIN.replace(",", ",,"),
     "empty rows": PLAIN.replace("\nB", "\n,\n \nB") + ",\n\n",
@@ -294,3 +296,40 @@ def test_public_data_sets_match_pandas(shared_data):
         assert (table.names, table.notes) == (tuple(frame.columns), ())
         for name in table.names:
             assert table[name].tolist() == frame[name].tolist()
+
+
+def test_rows_labelled_with_a_hash_are_data(read):
+    assert read("# 1,4.5\n# 2,5.5\n# 3,7\n")["column B"].tolist() == [4.5, 5.5, 7]
+
+
+def test_workings_beside_a_column_leave_its_header(read):
+    table = read("Mass (g),,,\n1.5,,Mean,2\n2,,SD,0.5\n2.5,,,\n")
+    assert (table.numbers("mass").unit, table["mass"].tolist()) == ("g", [1.5, 2, 2.5])
+
+
+@pytest.mark.parametrize(
+    ("line", "values"),
+    [
+        ("93 112 122 135\n", [93, 112, 122, 135]),
+        ("93,112,122,135", [93, 112, 122, 135]),
+        ("9.3, -11.2, NA, 13.5\r\n", [9.3, -11.2, np.nan, 13.5]),
+        ("1,5 200,5 300,5", [1.5, 200.5, 300.5]),
+        ("1,5; 2,5; 3", [1.5, 2.5, 3]),
+        ("1\t2\t3", [1, 2, 3]),
+    ],
+)
+def test_one_line_of_numbers_is_a_column(read, line, values):
+    table = read(line)
+    assert_array_equal(table["column A"], values)
+    assert f"a column of {len(values)} values" in table.notes[0]
+
+
+def test_a_stray_comma_in_a_list_is_no_decimal_mark(read):
+    table = read("1, 2,3, 4")
+    assert [table[name].tolist() for name in table.names] == [[1], [2], [3], [4]]
+
+
+def test_closed_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    with pytest.raises(DataError, match="no standard input"):
+        read_table("-")

@@ -11,6 +11,7 @@ from credibly.tables.notation import stands_for_value
 
 # Instruments write up to a few dozen lines of settings above their results.
 _TOP_ROWS = 100
+_COMMENT = ("# ", "```")
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,9 @@ def find_top(grid: Grid) -> Top:
         widest = rows[int(np.argmax((kinds != EMPTY).sum(axis=1)))]
         return Top(widest, None, widest + 1, np.zeros(len(grid.columns), bool))
 
-    start = _after_settings(grid, rows, kinds)
+    start = max(_after_settings(grid, rows, kinds), _after_comments(grid, rows, has_number))
     first = start + int(np.argmax(has_number[start:]))
-    while start < first - 1 and grid.line(rows[start]).startswith(("# ", "```")):
+    while start < first - 1 and grid.line(rows[start]).startswith(_COMMENT):
         start += 1
     numeric = _mostly_numbers(kinds[first:])
     named = ((kinds == TEXT) & numeric).sum(axis=1)
@@ -47,7 +48,7 @@ def find_top(grid: Grid) -> Top:
             break
         last -= 1
     best = max(range(start, last + 1), key=lambda index: (named[index], index), default=None)
-    if best is None or _is_title(kinds[best], kinds[first]):
+    if best is None or _is_title(kinds[best], kinds[first:]):
         if _numbers_the_columns(grid, rows[first:], numeric):
             return Top(rows[first], None, rows[first] + 1, numeric)
         return Top(None, None, rows[first], numeric)
@@ -78,7 +79,21 @@ def _numbers_the_columns(grid: Grid, rows: list[int], numeric: Bools) -> bool:
 
 
 def _is_title(kinds: np.ndarray, data: np.ndarray) -> bool:
-    return _filled(kinds) == 1 and _filled(data) > 2
+    """Whether a row is one cell over many. Workings past an empty column do not count."""
+    used, place = (data != EMPTY).any(axis=0), np.argmax(kinds != EMPTY)
+    blocks = np.cumsum(~used)
+    below = data[0, blocks == blocks[place]] if used[place] else data[0]
+    return _filled(kinds) == 1 and _filled(below) > 2
+
+
+def _after_comments(grid: Grid, rows: list[int], has_number: Bools) -> int:
+    """Skip lines such as ``# Run 5, 2020``, if a plain header follows them."""
+    after = 0
+    for index, row in enumerate(rows):
+        if not grid.line(row).startswith(_COMMENT):
+            break
+        after = index + 1 if has_number[index] else after
+    return after if has_number[after:].any() and not has_number[after] else 0
 
 
 def _after_settings(grid: Grid, rows: list[int], kinds: np.ndarray) -> int:

@@ -9,6 +9,7 @@ from credibly.tables.decimals import check_decimal
 from credibly.tables.delimited import read_grid
 from credibly.tables.layout import table_from_grid
 from credibly.tables.limits import MOST_FILE_BYTES
+from credibly.tables.separators import listed_values
 from credibly.tables.table import Source, Table
 
 # The first bytes of a zip archive (xlsx, ods) and of an OLE file (xls).
@@ -68,11 +69,18 @@ def read_table(
         return table_from_grid(grid, Source(name, digest, title), decimal, notes=notes)
     if sheet is not None:
         raise DataError(f"{name} is text, which has no sheets. Leave out --sheet.")
-    grid, separator = read_grid(_decode(data, name, encoding), name, decimal)
-    return table_from_grid(grid, Source(name, digest), decimal, semicolons=separator == ";")
+    text, notes = _decode(data, name, encoding), []
+    if values := listed_values(text):
+        text = "\n".join(values)
+        notes = [f"The one line was read as a column of {len(values):,} values."]
+    grid, separator = read_grid(text, name, decimal)
+    source = Source(name, digest)
+    return table_from_grid(grid, source, decimal, semicolons=separator == ";", notes=notes)
 
 
 def _read_bytes(path: str | os.PathLike[str], name: str) -> bytes:
+    if path == "-" and not hasattr(sys.stdin, "buffer"):
+        raise DataError("There is no standard input to read. Give the file by name.")
     try:
         if path == "-":
             data = sys.stdin.buffer.read(MOST_FILE_BYTES + 1)

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 
 from credibly.errors import DataError
+from credibly.tables.limits import MOST_LINE_CHARACTERS
 from credibly.tables.names import excerpt, is_unit
-from credibly.tables.notation import is_number
+from credibly.tables.notation import is_missing, is_number
 
 SPACES = " "
 # A file of one column is read as if split at a character that text never holds.
@@ -17,6 +18,22 @@ _CLEAR, _UNCLEAR = ("\t", ";", "|"), (",", SPACES)
 _SPACED_FIELD = re.compile(
     r'"([^"]*)"|((?:[<>]=? +)?[^ \t]+(?: +(?:[(\[][^()\[\]]*[)\]]|%)(?![^ \t]))?)'
 )
+# Two fields could be the halves of one number, as in 1,5 or 1 200.
+_FEWEST_LISTED = 3
+
+
+def listed_values(text: str) -> list[str] | None:
+    """The values in a text that is one line of numbers and nothing else."""
+    line = text.rstrip()
+    if len(line) > MOST_LINE_CHARACTERS or "\n" in line or "\r" in line:
+        return None
+    for separator, stray in (("; *", " "), (", +", ", "), (",", " "), (r"[ \t]+", "")):
+        fields = re.split(separator, line.lstrip())
+        plain = not any(field.endswith(",") or set(field) & set(stray) for field in fields)
+        enough = plain and sum(map(is_number, fields)) >= _FEWEST_LISTED
+        if enough and all(is_number(field) or is_missing(field) for field in fields):
+            return fields
+    return None
 
 
 def split_at_spaces(line: str) -> list[str]:
