@@ -187,3 +187,34 @@ def test_names_stay_text():
 def test_a_posterior_can_be_sent_to_another_process(post):
     summary = post.summary()
     assert pickle.loads(pickle.dumps(post)).summary() == summary
+
+
+def test_each_element_of_a_joint_prediction(post):
+    walk = post.predict(cb.GaussianRandomWalk(sigma * np.array([3, 4])))
+    unit = stats.t(len(Y) - 1, 0, Y.std(ddof=1)).ppf(Q)
+    expected = np.outer(unit, [3, 5])
+    assert (np.abs(walk.quantile(Q) - expected) <= multiple(post) * walk.error(Q) + 1e-9).all()
+
+
+@pytest.mark.parametrize("method", ["exact", "grid"])
+def test_a_multivariate_normal_prediction(method):
+    m = cb.Model()
+    centre = m.param("centre", cb.Flat())
+    m.observe("y", cb.Normal(centre, 1), [3.0])
+    pair = cb.fit(m, method).predict(cb.MvNormal(centre * np.array([1, 2]), [[1, 1.2], [1.2, 2]]))
+    expected = stats.norm([3, 6], np.sqrt([2, 6])).ppf(np.array(Q)[:, None])
+    assert pair.quantile(Q) == approx(expected, abs=1e-4)
+    # The covariance is 2 from the centre and 1.2 from the noise.
+    assert np.corrcoef(pair.draws(20_000, 1).T)[0, 1] == approx(3.2 / np.sqrt(12), abs=0.005)
+
+
+def test_a_dirichlet_prediction():
+    m = cb.Model()
+    size = m.param("size", cb.Gamma(4, 2))
+    shares = cb.fit(m, "grid").predict(cb.Dirichlet(size * np.array([1, 2, 3])))
+    for a, points in zip([1, 2, 3], shares.quantile(Q).T, strict=True):
+        for point, q in zip(points, Q, strict=True):
+            below = stats.gamma(4, scale=0.5).expect(
+                lambda s, a=a, point=point: special.betainc(a * s, (6 - a) * s, point)
+            )
+            assert below == approx(q, abs=1e-3)

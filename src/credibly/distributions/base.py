@@ -128,6 +128,10 @@ class Distribution(ABC):
         """Mean and variance (inf or NaN where there is none), or None without a closed form."""
         return None
 
+    def elementwise(self) -> "Distribution":
+        """Each element's own law, where a joint one has a formula for it, or else itself."""
+        return self
+
     def location_scale(self) -> tuple[Expr, Expr] | None:
         """Expressions for a centre and a spread in the data's units, which guide a search."""
         moments = self.moments()

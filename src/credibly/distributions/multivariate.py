@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from credibly._types import Floats, Shape
-from credibly.distributions.base import Objection, Support
+from credibly.distributions.base import Distribution, Objection, Support
+from credibly.distributions.bounded import Beta
 from credibly.distributions.family import Family, Generator, edge_objection
 from credibly.distributions.guards import (
     POSITIVE,
@@ -79,6 +80,10 @@ class MvNormal(Multivariate):
         mu, cov = self.parameters.values()
         return mu, constant(np.diag(cov.value))
 
+    def elementwise(self) -> Distribution:
+        mu, variance = self.moments()
+        return Normal(mu, np.sqrt(variance.value))
+
     def _log_density(self, x: Expr) -> Expr:
         count = len(self._root)
         deviation = x - self.parameters["mu"]
@@ -115,6 +120,10 @@ class Dirichlet(Multivariate):
         total = alpha.sum(-1, keepdims=True)
         mean = alpha / total
         return mean, mean * (1 - mean) / (total + 1)
+
+    def elementwise(self) -> Distribution:
+        alpha = self.parameters["alpha"]
+        return Beta(alpha, alpha.sum(-1, keepdims=True) - alpha)
 
     def objections(self, data: Floats) -> Iterator[Objection]:
         yield from super().objections(data)
@@ -157,6 +166,10 @@ class GaussianRandomWalk(Multivariate):
 
     def location_scale(self) -> tuple[Expr, Expr]:
         return ZERO, self.parameters["sigma"]
+
+    def elementwise(self) -> Distribution:
+        sigma = self.parameters["sigma"]
+        return Normal(ZERO, (sigma * sigma).cumsum(-1) ** 0.5) if sigma.shape else self
 
     def _misfit(self, shape: Shape) -> str | None:
         if shape and shape[-1]:

@@ -117,6 +117,8 @@ class Solution(ABC):
         return law
 
     def _laws(self, question: Question) -> Iterator[Law]:
+        if isinstance(question.subject, Distribution):
+            question = replace(question, subject=question.subject.elementwise())
         yield from self.shortcuts(question)
         subject = question.subject
         if isinstance(subject, Expr):
