@@ -49,6 +49,12 @@ def test_lookup_never_guesses():
         result["LD90"]
 
 
+@pytest.mark.parametrize("label", [2, 2.0, np.int64(2), "2"])
+def test_lookup_by_a_label_that_was_a_number(label):
+    estimates = [estimate("LD50", 10, group="1"), estimate("LD50", 20, group="2")]
+    assert replace(made_up_result(), estimates=estimates)["LD50", label].median == 20
+
+
 def test_a_subclass_prints_its_answer_first_and_pickles():
     result = pickle.loads(pickle.dumps(made_up_result()))
     assert repr(result).startswith(

@@ -2,6 +2,7 @@ import math
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from credibly.errors import DataError, ModelError
@@ -18,6 +19,7 @@ X, V = variable("x"), variable("v", (3,))
         (lambda: 0 < X < 1, "(a < x) & (x < b)"),
         (lambda: math.exp(X), "np.exp, not math.exp"),
         (lambda: np.array([X, X]), "np.stack"),
+        (lambda: pd.DataFrame(np.eye(3)) @ V, "frame.to_numpy() @"),
         (lambda: np.sort(V), "sort does not work"),
         (lambda: np.arcsin(X), "arcsin does not work"),
         (lambda: np.add.reduce(V), "add.reduce does not work"),

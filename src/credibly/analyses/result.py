@@ -141,8 +141,9 @@ class Result:
         """Keys to add to `to_dict`. NumPy values may be left as they are."""
         return {}
 
-    def __getitem__(self, key: str | tuple[str, ...]) -> Estimate:
-        quantity, *labels = (key,) if isinstance(key, str) else key
+    def __getitem__(self, key: str | tuple[Any, ...]) -> Estimate:
+        quantity, *given = (key,) if isinstance(key, str) else key
+        labels = list(map(_spelled, given))
         named = [each for each in self.estimates if each.quantity == quantity]
         if not named:
             known = list(dict.fromkeys(each.quantity for each in self.estimates))
@@ -187,6 +188,13 @@ class Result:
         if taken := standard.keys() & extra.keys():
             raise ValueError(f"extra_json() may not replace the keys {sorted(taken)}.")
         return {key: _strict(value) for key, value in {**standard, **extra}.items()}
+
+
+def _spelled(label: Any) -> str:
+    """A label such as the number 2, as the text that it became when its column was read."""
+    from credibly.tables import as_labels
+
+    return label if isinstance(label, str) else as_labels([label]).levels[0]
 
 
 def _labels(estimate: Estimate) -> list[str]:

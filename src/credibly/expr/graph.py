@@ -185,7 +185,8 @@ class Expr:
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise ModelError(
             f"{self} cannot become a NumPy array or an index. To collect expressions, write "
-            "np.stack([a, b]); to choose between values, np.where(test, a, b)."
+            "np.stack([a, b]); to choose between values, np.where(test, a, b); to multiply by "
+            "a data frame, frame.to_numpy() @ b."
         )
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Expr:
