@@ -333,3 +333,9 @@ def test_closed_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", None)
     with pytest.raises(DataError, match="no standard input"):
         read_table("-")
+
+
+@pytest.mark.parametrize("gap", ["", ","])
+def test_workings_beside_the_data_take_no_rows_away(read, gap):
+    text = f"id,y,,{gap}\na,1\nb,3\nc,2,{gap}Mean,2\nd,2,{gap}SD,0.7\ne,2\n"
+    assert read(text)["y"].tolist() == [1, 3, 2, 2, 2]

@@ -83,7 +83,11 @@ def find_summaries(grid: Grid, top: Top, rows: Ints) -> tuple[Ints, Ints]:
     come once and at the end, or stand where a number should, or the arithmetic has to agree.
     """
     aside, labelled, suspect = np.zeros((3, len(grid.filled)), bool)
-    words = {index: _summary_words(column) for index, column in enumerate(grid.columns)}
+    beside = _labels_workings(grid, top, rows)
+    words = {
+        index: {} if beside[index] else _summary_words(column)
+        for index, column in enumerate(grid.columns)
+    }
     for index, found in words.items():
         if found:
             labelled[rows] |= np.isin(grid.columns[index].codes[rows], list(found))
@@ -99,8 +103,15 @@ def find_summaries(grid: Grid, top: Top, rows: Ints) -> tuple[Ints, Ints]:
                 elif _EXACT_CENTRE.fullmatch(cells.texts[code]) and len(places) == 1:
                     suspect[places] = True
     if not aside.any():
-        aside[_unlabelled(grid, top, rows)] = True
+        aside[_unlabelled(grid, top, rows, beside)] = True
     return np.flatnonzero(aside), np.flatnonzero(suspect & ~aside)
+
+
+def _labels_workings(grid: Grid, top: Top, rows: Ints) -> Bools:
+    """The columns with no header and numbers on both sides: their words are not about the row."""
+    unnamed = grid.kinds(rows[0] if top.header is None else top.header) == EMPTY
+    reached = np.cumsum(top.numeric)
+    return np.asarray(unnamed & (reached > top.numeric) & (reached < reached[-1]))
 
 
 def _is_first(grid: Grid, index: int, rows: Ints) -> bool:
@@ -171,12 +182,12 @@ def _is_centre(grid: Grid, row: int) -> bool:
     return any(match and match["centre"] for match in map(_SUMMARY.fullmatch, grid.texts(row)))
 
 
-def _unlabelled(grid: Grid, top: Top, rows: Ints) -> Ints:
+def _unlabelled(grid: Grid, top: Top, rows: Ints, beside: Bools) -> Ints:
     """A last row that stands apart, or lacks the others' label, and is exactly a sum or mean."""
     last, above = rows[-1], rows[:-1]
     if len(above) < _FEWEST_SUMMARISED:
         return rows[:0]
-    lacks_label = ((grid.kinds(last) == EMPTY) & (grid.kinds(above[-1]) == TEXT)).any()
+    lacks_label = ((grid.kinds(last) == EMPTY) & (grid.kinds(above[-1]) == TEXT) & ~beside).any()
     if not (lacks_label or grid.follows_gap(last)) or grid.has_shared_label(last):
         return rows[:0]
     columns = [values for values in _values(grid, top) if not np.isnan(values[last])]
