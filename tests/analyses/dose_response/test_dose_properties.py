@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import credibly as cb
@@ -78,6 +78,8 @@ def test_response_units_and_direction(factor, offset):
     st.booleans(),
     st.sampled_from(["logit", "probit", "cloglog"]),
 )
+@example([0, 0.5, 0.912], 1000, False, "logit")
+@example([0, 0, 0.912, 0.917], 1000, False, "probit")
 def test_any_rising_assay_is_answered(shares, n, control, link):
     doses = 3.0 ** np.arange(len(shares)) - control
     result = cb.dose(doses, n, np.round(n * np.array(shares)), link=link, classical=True)

@@ -10,7 +10,7 @@ from credibly._types import Floats, Ints
 from credibly.analyses.dose_response.assay import Assay, merged
 from credibly.analyses.dose_response.marginals import average
 from credibly.analyses.result import Check
-from credibly.distributions import Binomial, Normal
+from credibly.distributions import Normal
 from credibly.errors import DataError
 from credibly.expr import Expr
 from credibly.model import Model
@@ -27,7 +27,7 @@ _WORTH_FITTING = 2 / 9
 _TYPICAL_ODDS, _SPREAD = 0.1, 1.25
 _SCORES = np.linspace(-4, 3, 11)  # nodes over that prior, in sds
 # Keeps logarithms finite where a drawn chance has rounded to 0 or 1.
-_TINY = 1e-15
+_TINY, _LEAST_SHAPE = 1e-15, 1e-300
 # Odds 15 sds below the prior's centre. Any smaller, and the differences of gammaln lose digits.
 _LEAST_ODDS = 1e-9
 # Draws times terms in weighing the evidence. So many terms leave the draws all but equal.
@@ -56,7 +56,7 @@ def describe_prior(assay: Assay) -> str:
 
 @dataclass(frozen=True, eq=False)
 class _Tally:
-    """How many vessels had each count above 1, of one kind of animal, at each dose."""
+    """How many vessels had each count above 0, of one kind of animal, at each dose."""
 
     index: Ints
     counts: Floats
@@ -68,25 +68,29 @@ class _Tally:
 
     @classmethod
     def of(cls, index: Ints, counts: Floats, copies: Floats) -> Self | None:
-        if not (kept := counts > 1).any():
+        if not (kept := counts > 0).any():
             return None
         places, counts, copies = merged([index[kept].astype(float), counts[kept]], copies[kept])
         doses, index = np.unique(places.astype(np.int64), return_inverse=True)
         sums = (np.bincount(index, each).astype(float) for each in (copies, copies * counts))
         return cls(index, counts, copies, doses, *sums)
 
-    def excess(self, shapes: Any) -> Any:
-        """The sum of log(Gamma(shape + count) / (Gamma(shape) shape^count)) over the vessels."""
+    def log_powers(self, chances: Any) -> Any:
+        """The sum of log(chance^count) over the vessels."""
+        return (np.log(chances[..., self.doses]) * self.animals).sum(axis=-1)
+
+    def log_rising(self, shapes: Any) -> Any:
+        """The sum of log(Gamma(shape + count) / Gamma(shape)) over the vessels."""
         from scipy.special import gammaln
 
-        shape = shapes[..., self.doses]
-        rising = (gammaln(shape[..., self.index] + self.counts) * self.copies).sum(axis=-1)
-        return rising - (gammaln(shape) * self.vessels + np.log(shape) * self.animals).sum(axis=-1)
+        shape = shapes[..., self.doses] + _LEAST_SHAPE
+        tops = (gammaln(shape[..., self.index] + self.counts) * self.copies).sum(axis=-1)
+        return tops - (gammaln(shape) * self.vessels).sum(axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Vessels:
-    """All that the beta-binomial needs of the rows, beyond each dose's total."""
+    """All that the binomial and the beta-binomial need of the rows."""
 
     assay: Assay
     responded: _Tally | None
@@ -95,7 +99,6 @@ class Vessels:
 
     @classmethod
     def of(cls, assay: Assay) -> Self:
-        """Some vessel must hold more than one animal."""
         tested = _Tally.of(0 * assay.index, assay.n, assay.copies)
         assert tested is not None
         kinds = (_Tally.of(assay.index, y, assay.copies) for y in (assay.y, assay.n - assay.y))
@@ -105,17 +108,18 @@ class Vessels:
     def terms(self) -> int:
         return sum(len(each.counts) for each in (self.responded, self.spared, self.tested) if each)
 
-    def log_odds(self, spared: Any, total: Any) -> Any:
-        """Of the beta-binomial, as arrays or as expressions.
+    def log_likelihoods(self, spared: Any, total: Any) -> tuple[Any, Any]:
+        """The binomial's, and the beta-binomial's times its prior odds, less a shared constant.
 
-        `spared` has the doses on its last axis. `total`, the sum of the beta law's two shapes, has
-        a last axis of one.
+        They take arrays or expressions. `spared` has the doses on its last axis. `total`, the sum
+        of the beta law's two shapes, has a last axis of one.
         """
-        found = math.log(prior_odds(self.assay)) - self.tested.excess(total)
-        for tally, chance in ((self.responded, 1 - spared), (self.spared, spared)):
+        plain, dispersed = 0.0, math.log(prior_odds(self.assay)) - self.tested.log_rising(total)
+        for tally, chances in ((self.responded, 1 - spared), (self.spared, spared)):
             if tally is not None:
-                found = found + tally.excess(total * chance)
-        return found
+                plain = plain + tally.log_powers(chances)
+                dispersed = dispersed + tally.log_rising(total * chances)
+        return plain, dispersed
 
     def favoured(self, spared: Floats) -> bool:
         """Whether the beta-binomial is likely enough to matter.
@@ -126,8 +130,9 @@ class Vessels:
         spared = np.clip(spared[: max(_MOST_WEIGHED // self.terms, 1)], _TINY, 1 - _TINY)
         total = np.exp(-_SPREAD * _SCORES)[:, None, None] / _TYPICAL_ODDS
         weights = np.exp(-(_SCORES**2) / 2)
+        plain, dispersed = self.log_likelihoods(spared, total)
         with np.errstate(over="ignore"):
-            odds = weights @ np.exp(self.log_odds(spared, total)).mean(axis=1) / weights.sum()
+            odds = weights @ np.exp(dispersed - plain).mean(axis=1) / weights.sum()
         return bool(odds > _WORTH_FITTING)
 
 
@@ -152,10 +157,10 @@ class Mixture:
                 )
             )
         log_odds = model.param("log_odds_of_correlation", Normal(math.log(_TYPICAL_ODDS), _SPREAD))
-        dispersed = vessels.log_odds(spared, np.ones(1) / (np.exp(log_odds) + _LEAST_ODDS))
-        either: Any = np.logaddexp(0.0, dispersed)
-        plain = Binomial(assay.sizes, spared).log_density(assay.sizes - assay.totals).sum()
-        model.factor("unaffected", plain + either - math.log1p(prior_odds(assay)))
+        total = np.ones(1) / (np.exp(log_odds) + _LEAST_ODDS)
+        plain, dispersed = vessels.log_likelihoods(spared, total)
+        either: Any = np.logaddexp(plain, dispersed)
+        model.factor("unaffected", either - math.log1p(prior_odds(assay)))
         return cls(log_odds, np.exp(dispersed - either))
 
     def probability(self, posterior: Posterior) -> float:

@@ -11,8 +11,8 @@ from credibly.errors import ConvergenceError
 # An interval of many powers of ten cannot have its top known to a hundredth. From these efforts on,
 # it is enough that the error is small on the log scale. Draws gain less from an effort than points.
 _FAIR_FOR_POINTS, _FAIR_FOR_DRAWS = 2, 1
-# An error that is foretold to be this many times too large may yet turn out small enough.
-_LUCK = 1.25
+# An error foretold to be this many times too large may yet do, since points grow faster than draws.
+_LUCK = 1.5
 
 
 def sharpened(fit: Fit, rng: "np.random.Generator") -> Fit:
