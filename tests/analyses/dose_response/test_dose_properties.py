@@ -80,6 +80,7 @@ def test_response_units_and_direction(factor, offset):
 )
 @example([0, 0.5, 0.912], 1000, False, "logit")
 @example([0, 0, 0.912, 0.917], 1000, False, "probit")
+@example([0, 0.4, 0.4, 0.4, 0.4, 1], 5, True, "cloglog")
 def test_any_rising_assay_is_answered(shares, n, control, link):
     doses = 3.0 ** np.arange(len(shares)) - control
     result = cb.dose(doses, n, np.round(n * np.array(shares)), link=link, classical=True)

@@ -132,10 +132,13 @@ class Fit(ABC):
         return float(quantity.marginal.cdf(float(self.assay.scale.x(dose))))
 
     def estimates(self, unit: str | None) -> list[Estimate]:
+        doses = {each.name for each in self.effective_doses}
+        return [replace(e, unit=unit) if e.quantity in doses else e for e in self._estimates]
+
+    @cached_property
+    def _estimates(self) -> list[Estimate]:
         return [
-            self._dose_estimate(each, unit)
-            if each in self.effective_doses
-            else self._estimate(each)
+            self._dose_estimate(each) if each in self.effective_doses else self._estimate(each)
             for each in self.quantities
             if not (each.optional and each.vague)
         ]
@@ -144,12 +147,12 @@ class Fit(ABC):
         """The effective doses that move when the slope's prior is given more weight."""
         return self.posterior.sensitivity(self._places, priors="log_rise").leaning
 
-    def _estimate(self, quantity: Quantity, **fields: Any) -> Estimate:
+    def _estimate(self, quantity: Quantity) -> Estimate:
         shift = self.shifts.get(quantity.name, 0.0)
-        return quantity.estimate(self.posterior.method, shift, group=self.assay.group, **fields)
+        return quantity.estimate(self.posterior.method, shift, group=self.assay.group)
 
-    def _dose_estimate(self, quantity: Quantity, unit: str | None) -> Estimate:
-        estimate, scale = self._estimate(quantity, unit=unit), self.assay.scale
+    def _dose_estimate(self, quantity: Quantity) -> Estimate:
+        estimate, scale = self._estimate(quantity), self.assay.scale
         if estimate.median > scale.highest:
             chance = 1 - self._below_limit(quantity, scale.highest)
             return replace(estimate, beyond="above", limit=scale.highest, p_beyond=chance)

@@ -52,8 +52,9 @@ def refuse_vague(quantities: Iterable[Quantity], opening: str) -> None:
 
 
 def _grid_serves(fit: Fit) -> bool:
-    """A grid can pass its checks, and yet fail to place a quantile in a funnel."""
+    """A grid can pass its checks, and yet fail to give a quantile or a probability in a funnel."""
     try:
-        return not any(each.vague and not each.sampled for each in fit.quantities)
+        fit.estimates(None)
     except ConvergenceError:
         return False
+    return not any(each.vague and not each.sampled for each in fit.quantities)
