@@ -150,6 +150,15 @@ def test_the_likeliest_counts_come_in_runs():
     assert found.tolist() == expected.tolist()
 
 
+def test_an_impossible_condition(post):
+    with pytest.raises(cb.ConvergenceError, match="oo little of the posterior"):
+        post.given(sigma < 0)[mu].mean()
+
+
+def test_an_improper_prior_is_in_conflict_with_nothing():
+    assert cb.fit(normal(Y[:4])).sensitivity()["sigma"].diagnosis == "leans on the prior"
+
+
 def test_mistakes(post):
     for ask in (
         lambda: post["nu"],

@@ -49,17 +49,22 @@ class Refined(Law):
     def _refine(
         self, what: str, ask: Callable[[Law], Figure], accept: Callable[[Law, Figure], Bools]
     ) -> tuple[Law, Figure]:
-        found = "too few points lie where it is defined"
+        found = (
+            "too little of the posterior meets the condition. Check the condition, or build it "
+            "into the priors with cb.Truncated"
+        )
         for law in self._laws():
             figure = ask(law)
             passed = accept(law, figure)
             if passed.all():
                 return law, figure
             value, error = (array[~passed][0] for array in figure)
-            found = f"the best figure is {value:.6g}, with an error of up to {error:.2g}"
+            found = (
+                f"the best figure is {value:.6g}, with an error of up to {error:.2g}. Work from "
+                "post.draws(n) instead, or ask about a smoother or less extreme quantity"
+            )
         raise ConvergenceError(
-            f"Cannot give {what} of {self._name} to the promised accuracy: {found}. "
-            "Work from post.draws(n) instead, or ask about a smoother or less extreme quantity."
+            f"Cannot give {what} of {self._name} to the promised accuracy: {found}."
         )
 
     @cached_property

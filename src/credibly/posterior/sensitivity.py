@@ -44,6 +44,8 @@ class Leaning:
 
     prior: Response
     _find_likelihood: Callable[[], Response]
+    _believed: bool
+    """Whether any of the priors is proper. An improper one has no opinion to conflict with."""
 
     @cached_property
     def likelihood(self) -> Response:
@@ -60,7 +62,7 @@ class Leaning:
     @property
     def conflict(self) -> bool:
         """Whether it answers to both, as when the prior and the data pull against each other."""
-        return self.leans_on_prior and self.likelihood.sensitivity >= THRESHOLD
+        return self._believed and self.leans_on_prior and self.likelihood.sensitivity >= THRESHOLD
 
     @property
     def diagnosis(self) -> str:
@@ -134,12 +136,12 @@ def sensitivity(
 
     log_prior = sum((p.log_prior for p in scaled), ZERO)
     prior, *found = evaluate(definition.nodes, [log_prior, *asked.values()], points)
-    rows = {}
+    rows, believed = {}, any(p.prior.proper for p in scaled)
     for name, values in zip(asked, found, strict=True):
         elements = _finite(f"'{name}'", values).reshape(len(weights), -1).T
         for label, element in zip(element_names(name, asked[name].shape), elements, strict=True):
             response = responses(element, weights, scores(prior))[0]
-            rows[label] = Leaning(response, partial(likelihood_response, element))
+            rows[label] = Leaning(response, partial(likelihood_response, element), believed)
     return Sensitivity(rows, tuple(p.name for p in scaled))
 
 
