@@ -1,7 +1,7 @@
 """Files and data frames into checked columns."""
 
 from credibly.tables.columns import Labels, Numbers
-from credibly.tables.objects import as_labels, as_numbers, as_table
+from credibly.tables.objects import as_labels, as_numbers, as_table, is_table
 from credibly.tables.reading import read_table
 from credibly.tables.table import Source, Table
 
@@ -13,5 +13,6 @@ __all__ = [
     "as_labels",
     "as_numbers",
     "as_table",
+    "is_table",
     "read_table",
 ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -140,6 +140,12 @@ class Column:
         """Some of the rows. The texts are shared, not copied."""
         arrays = self.values[rows], self.censored[rows], self.faults[rows], self.codes[rows]
         return Column(self.header, self.percent, self.numeric, *arrays, self.texts)
+
+    def with_zeros(self, words: Collection[str]) -> "Column":
+        """With 0 for each cell that is one of these lower-case words, in any letter case."""
+        faulty = np.unique(self.codes[self.faults == _NOT_A_NUMBER]).tolist()
+        zero = np.isin(self.codes, [code for code in faulty if self.texts[code].lower() in words])
+        return replace(self, values=np.where(zero, 0.0, self.values), faults=self.faults * ~zero)
 
     def __getstate__(self) -> dict[str, Any]:
         # A piece that is sent to a worker leaves the other pieces' texts behind.

@@ -17,6 +17,11 @@ from credibly.tables.reading import read_table
 from credibly.tables.table import Table
 
 
+def is_table(data: Any) -> bool:
+    """Whether this is for `as_table`, rather than one column."""
+    return isinstance(data, Table | str | os.PathLike | Mapping) or "columns" in dir(type(data))
+
+
 def as_table(data: Any) -> Table:
     """Make a table from whatever holds the user's columns.
 

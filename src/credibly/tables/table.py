@@ -1,6 +1,6 @@
 """A table of named columns that remembers where each row came from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,9 +94,13 @@ class Table:
             )
         return numbers.values
 
-    def numbers(self, name: str) -> Numbers:
-        """A column as numbers. A cell that is neither a number nor empty is a `DataError`."""
-        return self._column(name).numbers(self.rows, self._origin)
+    def numbers(self, name: str, zeros: Collection[str] = ()) -> Numbers:
+        """A column as numbers. A cell that is neither a number nor empty is a `DataError`.
+
+        `zeros` are lower-case words that stand for 0.
+        """
+        column = self._column(name)
+        return (column.with_zeros(zeros) if zeros else column).numbers(self.rows, self._origin)
 
     def labels(self, name: str) -> Labels:
         """A column as labels. An empty cell is a `DataError`."""

@@ -42,6 +42,31 @@ def test_a_doubt_names_the_flag(table, options, message):
         dose_of_table(table, **options)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"dose": [0, *DOSES], "n": [10, *N], "dead": [0, *DEAD]},
+        {"Conc": [0, *DOSES], "Dead": [0, *DEAD], "Alive": [10, *ALIVE]},
+        {"dose": ["Control", *DOSES], "n": [10, *N], "dead": [0, *DEAD]},
+    ],
+)
+def test_tables_as_labs_write_them(table):
+    assert cb.dose(table, ld=50).estimates == cb.dose([0, *DOSES], 10, [0, *DEAD], ld=50).estimates
+
+
+def test_a_control_has_no_logarithm():
+    with pytest.raises(cb.DataError, match="'Control' is not a number"):
+        cb.dose({"dose": ["Control", *DOSES], "n": [10, *N], "dead": [0, *DEAD]}, log_dose=True)
+
+
+@pytest.mark.parametrize("n", [36_000, 1_000_000])
+def test_overdispersion_leaves_the_same_doubt_however_many_animals(n):
+    """Vessels then show their own chances exactly, and the posterior tends to a limit."""
+    shares = np.array([3000, 12000, 27000, 35700]) / 36_000
+    few, many = (cb.dose([1, 3, 9, 27], k, (k * shares).round())["LD50"] for k in (12_000, n))
+    assert (many.low, many.high) == pytest.approx((few.low, few.high), rel=0.03)
+
+
 def test_pooled_labels_are_pointed_out():
     table = {"sex": list("MMMMFFFF"), "dose": DOSES * 2, "n": N * 2, "dead": DEAD * 2}
     assert "without regard to 'sex'" in dose_of_table(table).notes[-1]

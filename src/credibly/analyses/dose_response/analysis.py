@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from credibly.analyses.dose_response import groups, wording
 from credibly.analyses.dose_response.assay import Assay
 from credibly.analyses.dose_response.checks import refuse_falling
 from credibly.analyses.dose_response.classical import maximum_likelihood
+from credibly.analyses.dose_response.columns import choose_columns, read_columns, unused_labels
 from credibly.analyses.dose_response.continuous import fit_continuous
 from credibly.analyses.dose_response.counts import fit_counts, refuse_improper
 from credibly.analyses.dose_response.fitted import Fit
@@ -23,6 +25,7 @@ from credibly.analyses.dose_response.rows import Rows
 from credibly.analyses.dose_response.settings import Settings
 from credibly.analyses.estimate import Estimate
 from credibly.errors import DataError
+from credibly.tables import as_table, is_table
 
 # Mortality is reported at 10, 50 and 90%, and growth or reproduction at 10, 20 and 50%.
 _LETHAL, _EFFECTIVE = (10, 50, 90), (10, 20, 50)
@@ -51,8 +54,9 @@ def dose(
 
     Parameters
     ----------
-    dose : list, array or column
-        In any unit. A dose of 0 is a control.
+    dose : list, array or column; or a table, data frame or path
+        In any unit. A dose of 0 is a control. A table's columns are recognised by their usual
+        names, or named by the next five arguments.
     n : int, list, array or column, optional
         The animals in each row. Without it, each row is one animal.
     responded, unaffected, response : list, array or column
@@ -95,6 +99,9 @@ def dose(
     >>> round(result.posterior["LD50"].cdf(2), 2)
     0.05
     """
+    if is_table(dose):
+        options = {name: value for name, value in locals().items() if name != "dose"}
+        return dose_of_table(dose, **options)
     outcomes = {"responded": responded, "unaffected": unaffected, "response": response}
     rows = Rows.of(dose, n, outcomes, group)
     continuous = rows.role == "response"
@@ -125,6 +132,47 @@ def dose(
 
     fits = [fit_pooled(assay, fit, generator) for assay in assays]
     return _result(rows, assays, fits, base, generator)
+
+
+def dose_of_table(
+    table: Any,
+    *,
+    dose: str | None = None,
+    n: str | None = None,
+    responded: str | None = None,
+    unaffected: str | None = None,
+    response: str | None = None,
+    group: str | None = None,
+    log_dose: bool = False,
+    **options: Any,
+) -> DoseResult:
+    """Run `dose` on a table, whose columns are named here or recognised by their usual names.
+
+    Parameters
+    ----------
+    table : Table, path, dict of columns or data frame
+    dose, n, responded, unaffected, response, group : str, optional
+        Headers.
+    log_dose, **options
+        As for `dose`.
+
+    Examples
+    --------
+    >>> table = {"Conc (mg/L)": [1, 2, 4, 8], "Exposed": [10] * 4, "Dead": [1, 3, 7, 9]}
+    >>> dose_of_table(table).columns
+    {'dose': 'Conc (mg/L)', 'n': 'Exposed', 'responded': 'Dead'}
+    """
+    table = as_table(table)
+    named = {"dose": dose, "n": n, "responded": responded, "unaffected": unaffected}
+    named |= {"response": response, "group": group}
+    headers = choose_columns(table, named, log_dose)
+    result = _of_columns(**read_columns(table, headers, log_dose), log_dose=log_dose, **options)
+    notes = [*result.notes, *unused_labels(table, headers)]
+    return replace(result, columns=headers, notes=notes)
+
+
+# `dose_of_table` has a keyword that hides the name.
+_of_columns = dose
 
 
 def _percents(ld: Any) -> tuple[float, ...]:

@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from credibly.analyses.dose_response import analysis
-from credibly.analyses.dose_response.result import DoseResult
 from credibly.errors import DataError
-from credibly.tables import Table, as_table
+from credibly.tables import Table
 from credibly.tables.names import listing, loosely_matching
 
 _ROLES = ("dose", "n", "responded", "unaffected", "response", "group")
@@ -29,52 +27,29 @@ _OUTCOMES = {
     ),
     "response": ("response",),
 }
+_BOTH_COUNTS = {"responded", "unaffected"}
+_CONTROL = ("control", "ctrl", "untreated")
 
 
-def dose_of_table(
-    table: Any,
-    *,
-    dose: str | None = None,
-    n: str | None = None,
-    responded: str | None = None,
-    unaffected: str | None = None,
-    response: str | None = None,
-    group: str | None = None,
-    log_dose: bool = False,
-    **options: Any,
-) -> DoseResult:
-    """Run `dose` on a table, whose columns are named here or recognised by their usual names.
-
-    Parameters
-    ----------
-    table : Table, path, dict of columns or data frame
-    dose, n, responded, unaffected, response, group : str, optional
-        Headers.
-    log_dose, **options
-        As for `dose`.
-
-    Examples
-    --------
-    >>> table = {"Conc (mg/L)": [1, 2, 4, 8], "Exposed": [10] * 4, "Dead": [1, 3, 7, 9]}
-    >>> dose_of_table(table).columns
-    {'dose': 'Conc (mg/L)', 'n': 'Exposed', 'responded': 'Dead'}
-    """
-    table = as_table(table)
-    named = {"dose": dose, "n": n, "responded": responded, "unaffected": unaffected}
-    named |= {"response": response, "group": group}
-    headers = choose_columns(table, named, log_dose)
+def read_columns(table: Table, headers: Mapping[str, str], log_dose: bool) -> dict[str, Any]:
+    """The column for each role. Responders and survivors together give the number tested."""
+    zeros = {} if log_dose else {"dose": _CONTROL}
     values: dict[str, Any] = {
-        role: table.labels(name) if role == "group" else table.numbers(name)
+        role: table.labels(name) if role == "group" else table.numbers(name, zeros.get(role, ()))
         for role, name in headers.items()
     }
-    result = analysis.dose(**values, log_dose=log_dose, **options)
-    notes = [*result.notes, *_unused_labels(table, headers)]
-    return replace(result, columns=headers, notes=notes)
+    if values.keys() >= _BOTH_COUNTS and "n" not in values:
+        responded, spared = values["responded"], values["unaffected"]
+        values["n"] = replace(spared, name="n", values=responded.values + spared.values)
+        del values["unaffected"]
+    return values
 
 
 def choose_columns(table: Table, named: Mapping[str, Any], log_dose: bool) -> dict[str, str]:
     """The header for each role: the one that is `named`, or else one with a usual name."""
-    given = {role: table.find(named[role], f"--{role}") for role in _ROLES if named.get(role)}
+    given = {
+        role: table.find(named[role], f"--{role}") for role in _ROLES if named.get(role) is not None
+    }
     if len(set(given.values())) < len(given):
         raise DataError(f"One column cannot serve twice, but the options name {given}.")
     found = dict(given)
@@ -106,7 +81,7 @@ def _only_outcome(table: Table, outcomes: dict[str, str], has_n: bool) -> dict[s
     flags = "--responded (counts), --unaffected (counts) or --response (continuous)"
     if not outcomes:
         raise _missing(table, "the response", flags)
-    if len(outcomes) > 1:
+    if len(outcomes) > 1 and (has_n or outcomes.keys() != _BOTH_COUNTS):
         raise DataError(
             f"The response could be any of {listing(list(outcomes.values()))}. "
             f"Choose one with {flags}."
@@ -124,7 +99,7 @@ def _missing(table: Table, what: str, flags: str) -> DataError:
     )
 
 
-def _unused_labels(table: Table, headers: dict[str, str]) -> list[str]:
+def unused_labels(table: Table, headers: dict[str, str]) -> list[str]:
     """A note on columns that may tell assays apart, and whose rows were pooled."""
     if "group" in headers:
         return []

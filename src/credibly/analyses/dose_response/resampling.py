@@ -14,6 +14,7 @@ from credibly._types import Floats
 from credibly.backends.cores import one_thread_of_blas
 from credibly.engines import quasi
 from credibly.engines.numerical import NumericalSolution, SampledSolution
+from credibly.errors import ConvergenceError
 from credibly.expr import Expr
 from credibly.posterior.cloud import Cloud, normalise
 from credibly.posterior.diagnostics import Diagnostics
@@ -28,6 +29,8 @@ _SCALE = 0.8
 # The share of the whole posterior's covariance in each part's, so that none is degenerate.
 _BLEND = 0.02
 _PILOT = 8192  # points that the parts are fitted to
+# With a few points holding all the weight, the stated errors would be near zero.
+_LEAST_SIZE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,11 @@ def resampled(
     weights, log_sum = normalise(target.density(positions) - np.log(proposal))
     positions[:, weights == 0] = parts[0].centre  # weightless points may overflow
     cloud, count = Cloud(target.constrain(positions), weights, _Strata(len(parts))), len(weights)
+    if not cloud.effective_size >= _LEAST_SIZE:
+        raise ConvergenceError(
+            f"The posterior has a spike that its fit missed (effective size "
+            f"{cloud.effective_size:,.0f}), so no figure can be vouched for. Check the counts."
+        )
     diagnostics = Diagnostics(
         "importance",
         f"effective size {cloud.effective_size:,.0f}; errors are standard errors",

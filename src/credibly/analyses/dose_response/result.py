@@ -42,6 +42,8 @@ class DoseResult(Result):
         The maximum-likelihood fits, if they were asked for.
     """
 
+    title = "Dose-response"
+
     fits: Sequence[Fit]
     rows_used: Rows
     p_common_slope: float | None

@@ -7,7 +7,7 @@ from typing import Any
 from credibly.analyses.measurements import selection
 from credibly.analyses.measurements.selection import Selection
 from credibly.errors import DataError
-from credibly.tables import Numbers, as_labels, as_numbers, as_table
+from credibly.tables import Numbers, as_labels, as_numbers, as_table, is_table
 from credibly.tables.names import listing
 
 # Several seconds' work, and far more rows than anyone reads. Beyond it the labels are likely to
@@ -25,7 +25,7 @@ def gather(
     notes: list[str] = []
     if len(data) == 1 and isinstance(data[0], Mapping) and not headers and group is None:
         found = Selection({str(key): as_numbers(each, str(key)) for key, each in data[0].items()})
-    elif data and all(map(selection.is_table, data)):
+    elif data and all(map(is_table, data)):
         tables = [as_table(each) for each in data]
         if group is not None and (len(tables) > 1 or not isinstance(group, str)):
             raise DataError(

@@ -19,7 +19,7 @@ from credibly.analyses.measurements.sample import Sample
 from credibly.analyses.measurements.tolerance import tolerance_of
 from credibly.distributions import Distribution
 from credibly.errors import DataError
-from credibly.tables import Numbers, as_numbers, as_table
+from credibly.tables import Numbers, as_numbers, as_table, is_table
 from credibly.text.rounding import probability
 
 # A summary is fitted as that many stand-in values, which take 0.5 GB at this size.
@@ -148,7 +148,7 @@ _SUMMARY_NOTE = "A summary cannot be checked for outliers or drift, and has no r
 
 def _read(values: Any, column: str | None) -> tuple[Numbers, dict[str, str], list[str]]:
     """The values, the header that they came from, and remarks on the table."""
-    if not selection.is_table(values):
+    if not is_table(values):
         if column is not None:
             raise DataError("column= picks a column of a table, but the values are not one.")
         return as_numbers(values), {}, []

@@ -1,11 +1,9 @@
 """Which columns of a table hold the measurements, and which the groups."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 
@@ -41,10 +39,6 @@ class Selection:
     groups: dict[str, Numbers]
     columns: dict[str, str] = field(default_factory=dict)
     pieces: dict[str, Table] = field(default_factory=dict)
-
-
-def is_table(data: Any) -> bool:
-    return isinstance(data, Table | str | os.PathLike | Mapping) or "columns" in dir(type(data))
 
 
 def value_column(table: Table, column: str | None, besides: str | None = None) -> str:

@@ -44,7 +44,7 @@ def summarise(
             f'The rows for each value of "{labels.name}" were analysed on their own with credibly '
             f"{provenance.version}. Estimates are posterior medians with equal-tailed "
             f"{percent(level)} intervals, with no pooling between groups and no adjustment for "
-            "their number."
+            f"their number.{_example(fitted)}"
         ),
         provenance=provenance,
         groups={each.by: each for each in fitted},
@@ -68,6 +68,10 @@ def _answer(fitted: Sequence[Fitted], finished: int, total: int, by: str) -> str
             f"to {ranking.figure(high)} ({high.by})."
         )
     return " ".join(sentences)
+
+
+def _example(fitted: Sequence[Fitted]) -> str:
+    return f' For "{fitted[0].by}": {fitted[0].methods}' if fitted and fitted[0].methods else ""
 
 
 def _priors(fitted: Sequence[Fitted]) -> Sequence[str]:

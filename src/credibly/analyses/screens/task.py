@@ -39,6 +39,7 @@ class Fitted:
     checks: Sequence[Check] = ()
     notes: Sequence[str] = ()
     priors: Sequence[str] = ()
+    methods: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)
     left_out: int = 0
     details: Mapping[str, Any] = field(default_factory=dict)
@@ -132,6 +133,7 @@ def _stripped(result: Result, label: str, level: float, details: bool) -> Fitted
         checks=tuple(result.checks),
         notes=tuple(result.notes),
         priors=tuple(result.priors),
+        methods=result.methods,
         columns=dict(result.columns),
         left_out=result.left_out,
         details=dict(result.extra_json()) if details else {},
