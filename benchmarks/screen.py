@@ -121,7 +121,7 @@ def dask_cost(path, chunks):
 
     table = cb.read_table(path)
     groups = Groups.of(table, table.labels("compound"))
-    task = cloudpickle.dumps(Task(partial(nothing), 0, 0.95, False))
+    task = cloudpickle.dumps(Task(partial(nothing), 0, 0.95, False, len(groups)))
     with tempfile.TemporaryDirectory() as folder:
         common = ["--scheduler-file", f"{folder}/address", "--host", "127.0.0.1", "--no-dashboard"]
         common += ["--dashboard-address", "127.0.0.1:0"]

@@ -23,7 +23,7 @@ from credibly.posterior.posterior import Posterior
 _AS_GOOD_AS_SURE = 1e-4
 # At each effort: the draws behind a figure, and the level of a sampled posterior's points. The
 # first draws put the standard error of a 2.5% point at 0.005 sd, and the last still fit in memory.
-DRAWS, _LEVELS = (2**18, 2**19, 2**21, 2**22), (0, 1, 4, 6)
+DRAWS, _LEVELS = (2**18, 2**19, 2**20, 2**21, 2**22), (0, 1, 2, 4, 6)
 MOST_EFFORT = len(_LEVELS) - 1
 
 

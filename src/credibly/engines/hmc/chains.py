@@ -69,7 +69,7 @@ class Chains:
         self._state = np.zeros((self.count, DONE + PADDING))
         self._state[:, LOG_DENSITY] = values
         self._stop = np.zeros(1, np.int64)
-        self._steps_a_draw = 4.0
+        self._steps_a_draw = 0.5  # Too few, since that first timing is mostly Python's own cost.
 
     @property
     def step_size(self) -> Floats:
