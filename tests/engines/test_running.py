@@ -95,6 +95,12 @@ def test_heavy_libraries_stay_unloaded(tmp_path, work):
     assert run_script(tmp_path, f"{work}\nimport sys\nprint(*{heavy} & set(sys.modules))") == []
 
 
+def test_a_cached_sampler_loads_without_the_compiler(tmp_path):
+    work = MODEL + "cb.fit(m, 'nuts')\nimport sys\nprint('numba.np.arraymath' in sys.modules)"
+    run_script(tmp_path, work)
+    assert run_script(tmp_path, work) == ["False"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_stops_a_run_that_would_take_hours(tmp_path):
     script = tmp_path / "script.py"
