@@ -29,8 +29,9 @@ _SCALE = 0.8
 # The share of the whole posterior's covariance in each part's, so that none is degenerate.
 _BLEND = 0.02
 _PILOT = 8192  # points that the parts are fitted to
-# With a few points holding all the weight, the stated errors would be near zero.
-_LEAST_SIZE = 30
+# A heavy point shows as a large error, and the next parts are fitted to it. Past this weight it
+# would hide the error instead.
+_HEAVIEST = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +83,10 @@ def resampled(
     weights, log_sum = normalise(target.density(positions) - np.log(proposal))
     positions[:, weights == 0] = parts[0].centre  # weightless points may overflow
     cloud, count = Cloud(target.constrain(positions), weights, _Strata(len(parts))), len(weights)
-    if not cloud.effective_size >= _LEAST_SIZE:
+    if not weights.max() < _HEAVIEST:
         raise ConvergenceError(
-            f"The posterior has a spike that its fit missed (effective size "
-            f"{cloud.effective_size:,.0f}), so no figure can be vouched for. Check the counts."
+            "The posterior has a spike that its fit missed, so no figure can be vouched for. "
+            "Check the counts, or try another --seed."
         )
     diagnostics = Diagnostics(
         "importance",
