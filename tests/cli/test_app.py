@@ -43,9 +43,9 @@ def test_version(credibly):
 
 @pytest.mark.parametrize("command", [*app.COMMANDS, toy.toy])
 def test_help_has_an_example(credibly, command):
-    status, out, _ = credibly(command.__name__, "--help")
+    status, out, _ = credibly(command.name, "--help")
     assert status == 0
-    assert f"  credibly {command.__name__}" in out.partition("Example")[2]
+    assert f"  credibly {command.name}" in out.partition("Example")[2]
 
 
 def test_json_carries_notes_and_provenance_but_no_folder(credibly, data):

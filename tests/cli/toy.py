@@ -3,12 +3,11 @@
 import atexit
 import sys
 from functools import partial
-from typing import Annotated
 
-from typer import Option
+import click
 
 from credibly.cli import app
-from credibly.cli.options import File, Shared
+from credibly.cli.options import analysis
 
 
 def analyse(table, *, label, level, rng):
@@ -29,7 +28,10 @@ def analyse(table, *, label, level, rng):
     )
 
 
-def toy(file: File, label: Annotated[str | None, Option()] = None, *, shared: Shared):
+@analysis
+@click.argument("file")
+@click.option("--label")
+def toy(file, label, shared):
     """Average a column.
 
     \b

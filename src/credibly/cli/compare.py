@@ -1,47 +1,47 @@
 """``credibly compare``."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+from click import argument, option
 
-from credibly.cli.mean import Log, Nu
-from credibly.cli.options import File, Shared
+from credibly.cli.mean import log, nu, number
+from credibly.cli.options import Shared, analysis
 
 
+@analysis
+@argument("file")
+@argument("file2", required=False)
+@option(
+    "--column",
+    multiple=True,
+    metavar="C",
+    help="The column of values. Repeat it for groups side by side.",
+)
+@option("--group", metavar="C", help="The column of group labels.")
+@option("--columns", nargs=2, metavar="A B", help="Two columns that hold a group each.")
+@option("--reference", metavar="G", help="The group to subtract. By default, the first.")
+@option("--paired", is_flag=True, help="Analyse differences within pairs.")
+@log
+@number(
+    "--rope",
+    help="Give the probability of a difference within X either way; with --log, of a ratio "
+    "within a factor of X.",
+)
+@nu
 def compare(
-    file: File,
-    other: Annotated[
-        str | None, Argument(metavar="[FILE2]", help="A second file, if each holds one group.")
-    ] = None,
-    column: Annotated[
-        list[str] | None,
-        Option(metavar="C", help="The column of values. Repeat it for groups side by side."),
-    ] = None,
-    group: Annotated[str | None, Option(metavar="C", help="The column of group labels.")] = None,
-    columns: Annotated[
-        tuple[str, str] | None, Option(metavar="A B", help="Two columns that hold a group each.")
-    ] = None,
-    reference: Annotated[
-        str | None, Option(metavar="G", help="The group to subtract. By default, the first.")
-    ] = None,
-    paired: Annotated[bool, Option("--paired", help="Analyse differences within pairs.")] = False,
-    log: Log = False,
-    rope: Annotated[
-        float | None,
-        Option(
-            metavar="X",
-            help="Give the probability of a difference within X either way; with --log, of a "
-            "ratio within a factor of X.",
-        ),
-    ] = None,
-    nu: Nu = None,
-    *,
+    file: str,
+    file2: str | None,
+    column: Sequence[str],
+    columns: Sequence[str] | None,
     shared: Shared,
+    **options: Any,
 ) -> None:
     """Compare the means of two or more groups.
 
-    Each difference is a group minus the reference. Groups need not have the same spread.
+    Each difference is a group minus the reference. Groups need not have the same spread. With
+    FILE2, each file holds one group.
 
     \b
     Examples:
@@ -52,14 +52,5 @@ def compare(
     from credibly.analyses import measurements
     from credibly.cli.runner import run
 
-    analyse = partial(
-        measurements.compare,
-        columns=[*(columns or ()), *(column or ())],
-        group=group,
-        reference=reference,
-        paired=paired,
-        log=log,
-        nu=nu,
-        rope=rope,
-    )
-    run(analyse, [file] if other is None else [file, other], shared)
+    analyse = partial(measurements.compare, columns=[*(columns or ()), *column], **options)
+    run(analyse, [file] if file2 is None else [file, file2], shared)

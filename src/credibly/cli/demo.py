@@ -1,9 +1,8 @@
 """The ``demo`` command."""
 
 import sys
-from typing import Annotated
 
-from typer import Option
+import click
 
 from credibly.text.files import PAGE_SUFFIXES, check_writable
 from credibly.text.layout import paragraph, printable
@@ -11,12 +10,9 @@ from credibly.text.layout import paragraph, printable
 _COMPILING = "Once after each install, NUTS takes several seconds to compile."
 
 
-def demo(
-    report: Annotated[
-        str | None,
-        Option(metavar="OUT.html", help="Also write the lesson with its charts, to open offline."),
-    ] = None,
-) -> None:
+@click.command
+@click.option("--report", metavar="OUT.html", help="Also write the lesson with its charts.")
+def demo(report: str | None) -> None:
     """Work through a textbook chapter and its six exercises.
 
     The chapter is the third of Bayesian Data Analysis (Gelman et al.). Its data are built in.

@@ -1,49 +1,30 @@
 """``credibly mean``."""
 
 from functools import partial
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+from click import argument, option
 
-from credibly.cli.options import Shared
+from credibly.cli.options import Shared, analysis
 
-Log = Annotated[bool, Option("--log", help="Fit the logarithms, for skewed positive values.")]
-Nu = Annotated[
-    float | None, Option(metavar="X", help="Fix the robust model's degrees of freedom, 1 or more.")
-]
+log = option("--log", is_flag=True, help="Fit the logarithms, for skewed positive values.")
+nu = option("--nu", type=float, metavar="X", help="Fix the robust model's degrees of freedom.")
+number = partial(option, type=float, metavar="X")
 
 
-def mean(
-    file: Annotated[
-        str | None,
-        Argument(metavar="FILE", help="CSV or other text, a workbook, or - for standard input."),
-    ] = None,
-    column: Annotated[str | None, Option(metavar="C", help="The column of values.")] = None,
-    log: Log = False,
-    reference: Annotated[
-        float | None, Option(metavar="X", help="Give the probability that the mean is above X.")
-    ] = None,
-    lower: Annotated[
-        float | None, Option(metavar="X", help="Give the probability of a next value above X.")
-    ] = None,
-    upper: Annotated[
-        float | None, Option(metavar="X", help="The same, below X; with --lower, between the two.")
-    ] = None,
-    tolerance: Annotated[
-        float | None,
-        Option(metavar="P", help="Give limits that hold this share of the population."),
-    ] = None,
-    nu: Nu = None,
-    n: Annotated[
-        int | None, Option("--n", metavar="N", help="With no FILE: the number of values.")
-    ] = None,
-    average: Annotated[
-        float | None, Option("--mean", metavar="X", help="With no FILE: their mean.")
-    ] = None,
-    sd: Annotated[float | None, Option(metavar="X", help="With no FILE: their sd.")] = None,
-    *,
-    shared: Shared,
-) -> None:
+@analysis
+@argument("file", required=False)
+@option("--column", metavar="C", help="The column of values.")
+@log
+@number("--reference", help="Give the probability that the mean is above X.")
+@number("--lower", help="Give the probability of a next value above X.")
+@number("--upper", help="The same, below X; with --lower, between the two.")
+@number("--tolerance", metavar="P", help="Give limits that hold this share of the population.")
+@nu
+@option("--n", type=int, metavar="N", help="With no FILE: the number of values.")
+@number("--mean", help="With no FILE: their mean.")
+@number("--sd", help="With no FILE: their sd.")
+def mean(file: str | None, shared: Shared, **options: Any) -> None:
     """Estimate the mean, sd and next value of a column.
 
     A robust fit stands beside the normal one, and leads if there are outliers. A cell such as
@@ -57,17 +38,4 @@ def mean(
     from credibly.analyses import measurements
     from credibly.cli.runner import run
 
-    analyse = partial(
-        measurements.mean,
-        column=column,
-        n=n,
-        mean=average,
-        sd=sd,
-        log=log,
-        nu=nu,
-        reference=reference,
-        lower=lower,
-        upper=upper,
-        tolerance=tolerance,
-    )
-    run(analyse, [] if file is None else [file], shared)
+    run(partial(measurements.mean, **options), [] if file is None else [file], shared)

@@ -1,63 +1,56 @@
-"""The arguments that every analysis takes, declared once."""
+"""The options that every analysis takes, declared once."""
 
 import functools
-import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, fields
+from typing import Any
 
-from typer import Argument, Option
+import click
+from click import Option
 
-File = Annotated[
-    str,
-    Argument(metavar="FILE", help="CSV or other text, a workbook, or - for standard input."),
-]
+_FILE = "FILE is CSV or other text, a workbook, or - for standard input."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shared:
-    """The shared options. A field added here becomes an option of every analysis."""
+    """The values of the shared options."""
 
-    by: Annotated[
-        str | None, Option(metavar="C", help="Analyse each value of this column on its own.")
-    ] = None
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run the fits of --by on a Dask cluster.")
-    ] = None
-    level: Annotated[float, Option(metavar="P", help="Probability of each interval.")] = 0.95
-    seed: Annotated[int, Option(metavar="N", min=0, help="Seed of any random draws.")] = 0
-    sheet: Annotated[
-        str | None, Option(metavar="NAME", help="Sheet of a workbook, by name or number.")
-    ] = None
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Encoding of a text file, such as cp1250.")
-    ] = None
-    decimal: Annotated[
-        str | None, Option(metavar="point|comma", help="Decimal mark, if the file leaves a doubt.")
-    ] = None
-    json: Annotated[bool, Option("--json", help="Print JSON, at full precision.")] = False
-    out: Annotated[str | None, Option(metavar="T.csv", help="Write the estimates as CSV.")] = None
-    plot: Annotated[
-        str | None, Option(metavar="F.png", help="Write the main chart as PNG, SVG or PDF.")
-    ] = None
-    report: Annotated[
-        str | None, Option(metavar="R.html", help="Write a report that opens offline.")
-    ] = None
+    by: str | None
+    scheduler: str | None
+    level: float
+    seed: int
+    sheet: str | None
+    encoding: str | None
+    decimal: str | None
+    json: bool
+    out: str | None
+    plot: str | None
+    report: str | None
 
 
-def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Shared` in place of a command's ``shared`` parameter, if any."""
-    own = dict(inspect.signature(command).parameters)
-    if own.pop("shared", None) is None:
-        return command
-    fields = inspect.signature(Shared).parameters
+_SHARED = [
+    Option(["--by"], metavar="C", help="Analyse each value of this column on its own."),
+    Option(["--scheduler"], metavar="ADDRESS", help="Run the fits of --by on a Dask cluster."),
+    Option(["--level"], default=0.95, metavar="P", help="Probability of each interval (0.95)."),
+    Option(["--seed"], type=click.IntRange(0), default=0, metavar="N", help="Seed of any draws."),
+    Option(["--sheet"], metavar="NAME", help="Sheet of a workbook, by name or number."),
+    Option(["--encoding"], metavar="NAME", help="Encoding of a text file, such as cp1250."),
+    Option(["--decimal"], metavar="point|comma", help="Decimal mark, if the file leaves a doubt."),
+    Option(["--json"], is_flag=True, help="Print JSON, at full precision."),
+    Option(["--out"], metavar="T.csv", help="Write the estimates as CSV."),
+    Option(["--plot"], metavar="F.png", help="Write the main chart as PNG, SVG or PDF."),
+    Option(["--report"], metavar="R.html", help="Write a report that opens offline."),
+]
 
-    @functools.wraps(command)
-    def expanded(**values: Any) -> None:
-        shared = Shared(**{name: values.pop(name) for name in fields})
-        command(**values, shared=shared)
 
-    parameters = [*own.values(), *fields.values()]
-    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {each.name: each.annotation for each in parameters}
-    return expanded
+def analysis(function: Callable[..., None]) -> click.Command:
+    """Make a command that has the shared options too, and gets their values as ``shared``."""
+
+    @functools.wraps(function)
+    def gathered(**values: Any) -> None:
+        shared = Shared(**{each.name: values.pop(each.name) for each in fields(Shared)})
+        function(shared=shared, **values)
+
+    command = click.command(epilog=_FILE)(gathered)
+    command.params += _SHARED
+    return command

@@ -6,8 +6,6 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import typer
-
 from credibly.analyses.estimate import check_level
 from credibly.analyses.result import Provenance, Result
 from credibly.cli.options import Shared
@@ -19,22 +17,10 @@ _SOME_FAILED = 1
 
 
 def run(analyse: Callable[..., Result], files: Sequence[str], shared: Shared) -> None:
-    r"""Read the files, analyse them, then write and print what the options ask for.
+    """Read the files, analyse them, then write and print what the options ask for.
 
     `analyse` is called as ``analyse(*tables, level=..., rng=...)``, with one table for each file.
-    It must be picklable: a module's function, or a `functools.partial` of one. A command is::
-
-        def mean(file: File, column: Annotated[str | None, Option()] = None, *, shared: Shared):
-            '''Estimate the mean of a column.
-
-            \b
-            Example:
-              credibly mean masses.csv --column Mass
-            '''
-            from credibly.analyses import measurements
-            from credibly.cli.runner import run
-
-            run(partial(measurements.mean, column=column), [file], shared)
+    It must be picklable: a module's function, or a `functools.partial` of one.
 
     The result gains the tables' notes and its provenance here.
     """
@@ -60,7 +46,7 @@ def run(analyse: Callable[..., Result], files: Sequence[str], shared: Shared) ->
     )
     emit(result, shared)
     if result.failures:
-        raise typer.Exit(_SOME_FAILED)
+        sys.exit(_SOME_FAILED)
 
 
 def _analysed(analyse: Callable[..., Result], tables: Sequence[Table], shared: Shared) -> Result:

@@ -105,12 +105,15 @@ def test_a_function_that_cannot_travel_runs_here(serial, shared_out):
 # No __main__ guard, on purpose.
 SCRIPT = """
 import multiprocessing
+import click
 from credibly.analyses.screens import pools
 from credibly.cli import app, runner
-from credibly.cli.options import File, Shared
+from credibly.cli.options import analysis
 from tests.screening import stalling
 
-def stall(file: File, *, shared: Shared):
+@analysis
+@click.argument("file")
+def stall(file, shared):
     runner.run(lambda rows, **settings: stalling(rows, **settings), [file], shared)
 
 multiprocessing.set_start_method("spawn")
