@@ -12,8 +12,8 @@ from credibly.text.rounding import percent
 _HEADLINES = ("LD50", "EC50", "ratio", "difference", "geometric_mean", "mean")
 # A report's charts: a model may have hundreds of quantities.
 _MOST_CHARTS = 4
-# Positive medians that span this factor are read as ratios, as effective doses always are.
-_LOG_SPAN, _DOSES = 20, ("LD", "EC")
+# Positive intervals that span this factor between them are read as ratios.
+_LOG_SPAN = 20
 
 
 def quantities(estimates: Sequence[Estimate]) -> list[str]:
@@ -48,9 +48,9 @@ def _drawn(estimate: Estimate) -> tuple[float, ...]:
 
 
 def _chart(estimates: Sequence[Estimate], level: float) -> RankedFigure:
-    first, centres = estimates[0], [_drawn(each)[0] for each in estimates]
-    positive = all(min(_drawn(each)) > 0 for each in estimates)
-    log = positive and (first.quantity[:2] in _DOSES or max(centres) > _LOG_SPAN * min(centres))
+    first, drawn = estimates[0], [x for each in estimates for x in _drawn(each)]
+    positive = min(drawn) > 0
+    log = positive and max(drawn) > _LOG_SPAN * min(drawn)
     reference = None if first.versus is None else 1.0 if "ratio" in first.quantity else 0.0
     return RankedFigure(
         title=f"{first.name}, ranked",
