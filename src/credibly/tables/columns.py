@@ -143,6 +143,8 @@ class Column:
 
     def with_zeros(self, words: Collection[str]) -> "Column":
         """With 0 for each cell that is one of these lower-case words, in any letter case."""
+        if not words or not self.faults.any():
+            return self
         faulty = np.unique(self.codes[self.faults == _NOT_A_NUMBER]).tolist()
         zero = np.isin(self.codes, [code for code in faulty if self.texts[code].lower() in words])
         return replace(self, values=np.where(zero, 0.0, self.values), faults=self.faults * ~zero)

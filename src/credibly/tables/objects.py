@@ -1,7 +1,7 @@
 """Lists, arrays and data frames into tables and columns."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ def as_table(data: Any) -> Table:
     return Table(columns, _rows(columns[0]))
 
 
-def as_numbers(values: Any, name: str = "values") -> Numbers:
+def as_numbers(values: Any, name: str = "values", zeros: Collection[str] = ()) -> Numbers:
     """Check one column of numbers.
 
     Parameters
@@ -57,6 +57,8 @@ def as_numbers(values: Any, name: str = "values") -> Numbers:
         None, NaN and masked entries are missing. Text is read as it is in a file.
     name : str
         What to call the column, unless it has a name of its own.
+    zeros : collection of str
+        Lower-case words that stand for 0.
 
     Raises
     ------
@@ -71,7 +73,7 @@ def as_numbers(values: Any, name: str = "values") -> Numbers:
     if isinstance(values, Numbers):
         return values
     column = _column(values, _own_name(values) or name)
-    return column.numbers(_rows(column), None)
+    return column.with_zeros(zeros).numbers(_rows(column), None)
 
 
 def as_labels(values: Any, name: str = "group") -> Labels:

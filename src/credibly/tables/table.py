@@ -99,8 +99,7 @@ class Table:
 
         `zeros` are lower-case words that stand for 0.
         """
-        column = self._column(name)
-        return (column.with_zeros(zeros) if zeros else column).numbers(self.rows, self._origin)
+        return self._column(name).with_zeros(zeros).numbers(self.rows, self._origin)
 
     def labels(self, name: str) -> Labels:
         """A column as labels. An empty cell is a `DataError`."""

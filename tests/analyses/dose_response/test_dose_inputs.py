@@ -29,7 +29,10 @@ def test_columns_are_recognised_and_echoed():
         ({"dose": DOSES, "n": N, "total": N, "dead": DEAD}, {}, "--n"),
         ({"dose": DOSES, "fish": N, "dead": DEAD}, {}, "--n"),
         ({"dose": DOSES, "n": N, "z": DEAD}, {}, "--responded"),
-        ({"dose": DOSES, "n": N, "dead": DEAD, "alive": ALIVE}, {}, "--unaffected"),
+        ({"dose": DOSES, "n": [11] * 4, "dead": DEAD, "alive": ALIVE}, {}, "row 1.*--unaffected"),
+        ({"dose": DOSES, "mortality": [10, 30, 70, 90], "alive": ALIVE}, {}, "--unaffected"),
+        ({"dose": DOSES, "immobile": DEAD, "alive": N}, {}, "--unaffected"),
+        ({"dose": DOSES, "immobile": DEAD, "alive": N}, {"responded": "immobile"}, "--n"),
         ({"dose": DOSES, "n": N, "response": DEAD}, {}, "count or a measurement"),
         ({"dose": DOSES, "response": [0, 0, 1, 1]}, {}, "count or a measurement"),
         ({"log dose": DOSES, "n": N, "dead": DEAD}, {}, "--log-dose"),
@@ -47,11 +50,31 @@ def test_a_doubt_names_the_flag(table, options, message):
     [
         {"dose": [0, *DOSES], "n": [10, *N], "dead": [0, *DEAD]},
         {"Conc": [0, *DOSES], "Dead": [0, *DEAD], "Alive": [10, *ALIVE]},
+        {"Conc": [0, *DOSES], "Dead": [0, *DEAD], "Alive": [10, *ALIVE], "Total": [10, *N]},
         {"dose": ["Control", *DOSES], "n": [10, *N], "dead": [0, *DEAD]},
     ],
 )
 def test_tables_as_labs_write_them(table):
     assert cb.dose(table, ld=50).estimates == cb.dose([0, *DOSES], 10, [0, *DEAD], ld=50).estimates
+
+
+@pytest.mark.parametrize("named", [{"responded": "Dead"}, {"unaffected": "Alive"}])
+@pytest.mark.parametrize("dead", [DEAD, [0, 0, 1, 1]])
+def test_naming_one_count_keeps_its_opposite(named, dead):
+    table = {"dose": DOSES, "Dead": dead, "Alive": 10 - np.array(dead), "lot": ["a"] * 4}
+    assert cb.dose(table, **named).estimates == cb.dose(DOSES, 10, dead).estimates
+    assert cb.each(table, "lot", cb.dose, **named).n == 40
+
+
+@pytest.mark.parametrize("cell", [-1, 2.5, ">3"])
+def test_a_faulty_count_of_survivors_is_named(cell):
+    with pytest.raises(cb.DataError, match="row 3, column 'Alive'"):
+        cb.dose({"dose": DOSES, "Dead": DEAD, "Alive": [9, 7, cell, 1]})
+
+
+def test_a_list_of_doses_may_name_its_control():
+    named, plain = (cb.dose([first, *DOSES], 10, [0, *DEAD]) for first in ("Control", 0))
+    assert named.estimates == plain.estimates
 
 
 def test_a_control_has_no_logarithm():

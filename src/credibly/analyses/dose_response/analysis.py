@@ -55,8 +55,8 @@ def dose(
     Parameters
     ----------
     dose : list, array or column; or a table, data frame or path
-        In any unit. A dose of 0 is a control. A table's columns are recognised by their usual
-        names, or named by the next five arguments.
+        In any unit. A dose of 0, or the word "control", is a control. A table's columns are
+        recognised by their usual names, or named by the next five arguments.
     n : int, list, array or column, optional
         The animals in each row. Without it, each row is one animal.
     responded, unaffected, response : list, array or column
@@ -103,7 +103,7 @@ def dose(
         options = {name: value for name, value in locals().items() if name != "dose"}
         return dose_of_table(dose, **options)
     outcomes = {"responded": responded, "unaffected": unaffected, "response": response}
-    rows = Rows.of(dose, n, outcomes, group)
+    rows = Rows.of(dose, n, outcomes, group, log_dose)
     continuous = rows.role == "response"
     if threshold is not None and not (math.isfinite(threshold) and (log_dose or threshold > 0)):
         raise DataError(f"--threshold is {threshold:g}, but must be a dose above 0.")

@@ -1,9 +1,9 @@
 """Finding a table's columns by their usual names."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
+from credibly.analyses.dose_response.rows import control_words, tested
 from credibly.errors import DataError
 from credibly.tables import Table
 from credibly.tables.names import listing, loosely_matching
@@ -15,33 +15,36 @@ _N = (
     *("n", "total", "tested", "exposed", "treated", "animals", "subjects", "trials"),
     *("n total", "n tested", "n exposed", "n animals", "number tested", "number exposed"),
 )
+_DEAD = ("dead", "deaths", "died", "killed", "n dead", "number dead", "no dead")
+_ALIVE = (
+    *("alive", "survived", "survivors", "surviving", "live"),
+    *("n alive", "n surv", "number alive", "no alive"),
+)
+_IMMOBILE = ("immobile", "immobilised", "immobilized")
+_AFFECTED = ("responded", "responders", "responding", "affected")
 _OUTCOMES = {
-    "responded": (
-        *("responded", "responders", "responding", "dead", "deaths", "died", "killed", "affected"),
-        *("immobile", "immobilised", "immobilized", "n dead", "number dead", "no dead"),
-        *("mortality", "y", "r"),
-    ),
-    "unaffected": (
-        *("unaffected", "alive", "survived", "survivors", "surviving", "live", "mobile"),
-        *("n alive", "n surv", "number alive"),
-    ),
+    "responded": (*_DEAD, *_IMMOBILE, *_AFFECTED, "mortality", "y", "r"),
+    "unaffected": (*_ALIVE, "mobile", "unaffected"),
     "response": ("response",),
 }
+# Counts that add up to the number tested. The immobile may be alive, and mortality may be a rate.
+_OPPOSITES = (
+    {"responded": _DEAD, "unaffected": _ALIVE},
+    {"responded": _IMMOBILE, "unaffected": ("mobile",)},
+    {"responded": _AFFECTED, "unaffected": ("unaffected",)},
+)
 _BOTH_COUNTS = {"responded", "unaffected"}
-_CONTROL = ("control", "ctrl", "untreated")
 
 
 def read_columns(table: Table, headers: Mapping[str, str], log_dose: bool) -> dict[str, Any]:
     """The column for each role. Responders and survivors together give the number tested."""
-    zeros = {} if log_dose else {"dose": _CONTROL}
+    zeros = {"dose": control_words(log_dose)}
     values: dict[str, Any] = {
         role: table.labels(name) if role == "group" else table.numbers(name, zeros.get(role, ()))
         for role, name in headers.items()
     }
-    if values.keys() >= _BOTH_COUNTS and "n" not in values:
-        responded, spared = values["responded"], values["unaffected"]
-        values["n"] = replace(spared, name="n", values=responded.values + spared.values)
-        del values["unaffected"]
+    if values.keys() >= _BOTH_COUNTS:
+        values["n"] = tested(values["responded"], values.pop("unaffected"), values.get("n"))
     return values
 
 
@@ -74,6 +77,11 @@ def choose_columns(table: Table, named: Mapping[str, Any], log_dose: bool) -> di
     if not found.keys() & _OUTCOMES.keys():
         outcomes = {role: name for role, usual in _OUTCOMES.items() if (name := look(role, usual))}
         found |= _only_outcome(table, outcomes, "n" in found)
+    elif "n" not in found and len(counts := found.keys() & _BOTH_COUNTS) == 1:
+        (role,), (other,) = counts, _BOTH_COUNTS - counts
+        for pair in _OPPOSITES:
+            if loosely_matching(pair[role], [found[role]]) and (name := look(other, pair[other])):
+                found[other] = name
     return {role: found[role] for role in _ROLES if role in found}
 
 
@@ -81,7 +89,7 @@ def _only_outcome(table: Table, outcomes: dict[str, str], has_n: bool) -> dict[s
     flags = "--responded (counts), --unaffected (counts) or --response (continuous)"
     if not outcomes:
         raise _missing(table, "the response", flags)
-    if len(outcomes) > 1 and (has_n or outcomes.keys() != _BOTH_COUNTS):
+    if len(outcomes) > 1 and not _opposite(outcomes):
         raise DataError(
             f"The response could be any of {listing(list(outcomes.values()))}. "
             f"Choose one with {flags}."
@@ -90,6 +98,13 @@ def _only_outcome(table: Table, outcomes: dict[str, str], has_n: bool) -> dict[s
     if name and (has_n or set(table.numbers(name).values.tolist()) <= {0, 1}):
         raise DataError(f"Column {name!r} could be a count or a measurement. Name it with {flags}.")
     return outcomes
+
+
+def _opposite(outcomes: dict[str, str]) -> bool:
+    return outcomes.keys() == _BOTH_COUNTS and any(
+        all(loosely_matching(pair[role], [name]) for role, name in outcomes.items())
+        for pair in _OPPOSITES
+    )
 
 
 def _missing(table: Table, what: str, flags: str) -> DataError:

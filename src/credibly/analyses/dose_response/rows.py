@@ -1,6 +1,6 @@
 """The user's columns, checked and split into one assay a group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,26 @@ from credibly.tables.names import listing
 _MOST_GROUPS = 100
 # Far above any count of animals or cells in a vessel, and where gammaln still keeps its digits.
 _MOST_ANIMALS = 1e9
+_AS_COUNTS = "If these are percentages or proportions, convert them to counts."
+
+
+def control_words(logged: bool) -> tuple[str, ...]:
+    """The words that stand for a dose of 0, which has no logarithm."""
+    return () if logged else ("control", "ctrl", "untreated")
+
+
+def tested(responded: Numbers, spared: Numbers, n: Numbers | None) -> Numbers:
+    """The animals in each row, from both counts. They must add up to `n`, if there is one."""
+    for column in (responded, spared):
+        _refuse_limits(column)
+        _refuse_percentages(column)
+        _refuse_fractions(column)
+    name = f"{responded.name} + {spared.name}"
+    total = replace(spared, name=name, unit=None, values=responded.values + spared.values)
+    if n is not None:
+        remedy = "Correct it, or choose one count with --responded or --unaffected."
+        _refuse(n, np.abs(n.values - total.values) > 0, f"is not {name}. {remedy}")
+    return total if n is None else n
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +49,7 @@ class Rows:
     left_out: int
 
     @classmethod
-    def of(cls, dose: Any, n: Any, outcomes: dict[str, Any], group: Any) -> Self:
+    def of(cls, dose: Any, n: Any, outcomes: dict[str, Any], group: Any, logged: bool) -> Self:
         given = [role for role, values in outcomes.items() if values is not None]
         if len(given) != 1:
             raise DataError(
@@ -39,7 +59,8 @@ class Rows:
         role = given[0]
         if role == "response" and n is not None:
             raise DataError("--n belongs with counts, and --response is continuous. Leave one out.")
-        doses, outcome = as_numbers(dose, "dose"), as_numbers(outcomes[role], role)
+        doses = as_numbers(dose, "dose", control_words(logged))
+        outcome = as_numbers(outcomes[role], role)
         if isinstance(n, int | float | np.number):
             n = np.full(len(doses), n)
         sizes = None if n is None else as_numbers(n, "n")
@@ -100,15 +121,13 @@ class Rows:
         outcome, y = self.outcome, self.outcome.values
         if self.role == "response":
             return np.ones(len(y)), y
-        remedy = "If these are percentages or proportions, convert them to counts."
-        if outcome.unit == "%":
-            raise DataError(f"Column {outcome.name!r} holds percentages. Convert them to counts.")
+        _refuse_percentages(outcome)
         if self.n is None:
             n = np.ones(len(y))
             _refuse(
                 outcome,
                 (y != 0) & (y != 1),
-                f"is not 0 or 1, as it must be with one animal a row. {remedy} "
+                f"is not 0 or 1, as it must be with one animal a row. {_AS_COUNTS} "
                 "Name the column of animals tested with --n.",
             )
         else:
@@ -118,8 +137,8 @@ class Rows:
                 (n < 1) | (n > _MOST_ANIMALS) | (n % 1 != 0),
                 f"is not a number of animals. Give a whole number from 1 to {_MOST_ANIMALS:,.0f}.",
             )
-            _refuse(outcome, (y < 0) | (y % 1 != 0), f"is not a count. {remedy}")
-            _refuse(outcome, y > n, f"{self.role} of {n[np.argmax(y > n)]:.15g}. {remedy}")
+            _refuse_fractions(outcome)
+            _refuse(outcome, y > n, f"{self.role} of {n[np.argmax(y > n)]:.15g}. {_AS_COUNTS}")
         return n, n - y if self.role == "unaffected" else y
 
 
@@ -130,11 +149,24 @@ def _complete(columns: list[Numbers], labels: Labels | None) -> Bools:
         found = ", ".join(f"{name!r} has {length}" for name, length in lengths)
         raise DataError(f"The columns need one value a row, but {found}.")
     for column in columns:
-        _refuse(column, column.censored != 0, "is given as a limit. Write the value itself.")
+        _refuse_limits(column)
     kept = ~np.isnan([column.values for column in columns]).any(axis=0)
     if not kept.any():
         raise DataError("No row has both a dose and a response. Check the columns.")
     return np.asarray(kept)
+
+
+def _refuse_limits(column: Numbers) -> None:
+    _refuse(column, column.censored != 0, "is given as a limit. Write the value itself.")
+
+
+def _refuse_percentages(column: Numbers) -> None:
+    if column.unit == "%":
+        raise DataError(f"Column {column.name!r} holds percentages. Convert them to counts.")
+
+
+def _refuse_fractions(column: Numbers) -> None:
+    _refuse(column, (column.values < 0) | (column.values % 1 > 0), f"is not a count. {_AS_COUNTS}")
 
 
 def _refuse(column: Numbers, faulty: Bools, complaint: str) -> None:
