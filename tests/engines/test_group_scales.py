@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import special, stats
 
 import credibly as cb
 from tests.chapter import Q
@@ -52,6 +53,54 @@ def test_a_few_groups_are_partly_centred(count):
     # The tail falls as tau ** (1 - count).
     assert not np.isfinite([post["tau"].std() for post in fits]).any()
     assert count == 4 or not np.isfinite([post["tau"].mean() for post in fits]).any()
+
+
+def laplace_evidence(gap, scale, sd):
+    """The log density of a Laplace variable plus normal noise."""
+    sides = (-d / scale + special.log_ndtr(d / sd - sd / scale) for d in (gap, -gap))
+    return np.logaddexp(*sides) + (sd / scale) ** 2 / 2 - np.log(2 * scale)
+
+
+def normal_evidence(gap, scale, sd):
+    return stats.norm.logpdf(gap, 0, np.hypot(scale, sd))
+
+
+@pytest.mark.parametrize(
+    ("family", "evidence"), [(cb.Normal, normal_evidence), (cb.Laplace, laplace_evidence)]
+)
+def test_a_scale_written_as_its_logarithm(family, evidence):
+    y, sd = np.array([1.0, -0.7, 0.5]), 0.2
+    m = cb.Model()
+    mu, log_tau = m.param("mu", cb.Normal(0, 50)), m.param("log_tau", cb.Normal(0, 2))
+    m.observe("y", cb.Normal(m.param("theta", family(mu, np.exp(log_tau)), 3), sd), y)
+    logs, means = np.linspace(-9, 7, 800), np.sinh(np.linspace(-5.5, 5.5, 1001))
+    heights = evidence(y - means[:, None], np.exp(logs)[:, None, None], sd).sum(axis=2)
+    heights += np.log(np.gradient(means)) - means**2 / 5000 - logs[:, None] ** 2 / 8
+    weights = special.softmax(heights).sum(axis=1)
+    expected = np.interp(Q, weights.cumsum() - weights / 2, logs)
+    found = [cb.fit(m, rng=seed)["log_tau"] for seed in range(30)]
+    real = np.square([each.quantile(Q) - expected for each in found]).sum(axis=0)
+    assert (real <= 1.5**2 * np.square([each.error(Q) for each in found]).sum(axis=0)).all()
+
+
+@pytest.mark.parametrize(
+    ("prior", "scale", "message"),
+    [
+        (cb.Flat(), np.exp, "'t' falls"),
+        (cb.Flat(), lambda t: 10**-t, "'t' rises"),
+        (cb.LogFlat(), lambda t: 1 / np.sqrt(t), "'t' rises"),
+        (cb.LogFlat(), lambda t: t, "'t' goes to 0"),
+    ],
+)
+@pytest.mark.parametrize("family", [cb.Normal, cb.Laplace])
+def test_a_scale_that_can_vanish_is_improper_however_distinct_the_groups(
+    family, prior, scale, message
+):
+    m = cb.Model()
+    effects = m.param("theta", family(m.param("mu", cb.Flat()), scale(m.param("t", prior))), 8)
+    m.observe("y", cb.Normal(effects, 0.1), Y)
+    with pytest.raises(cb.ImproperPosteriorError, match=message):
+        cb.fit(m)
 
 
 def test_nested_effects():

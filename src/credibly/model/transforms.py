@@ -11,6 +11,7 @@ from credibly.distributions import (
     Cauchy,
     Distribution,
     GaussianRandomWalk,
+    Laplace,
     LogNormal,
     Normal,
     StudentT,
@@ -133,12 +134,17 @@ class NonCentred(Transform):
         """None unless the prior has a location and an unknown scale."""
         kinds: dict[type, Literal["log", "walk"]] = {LogNormal: "log", GaussianRandomWalk: "walk"}
         known = prior.parameters
-        if type(prior) not in (Normal, StudentT, Cauchy, *kinds) or known["sigma"].is_constant:
+        if type(prior) not in (Normal, StudentT, Cauchy, Laplace, *kinds):
             return None
-        standard: Distribution = Cauchy(0, 1) if type(prior) is Cauchy else Normal(0, 1)
-        if type(prior) is StudentT:
+        scale = known["b" if type(prior) is Laplace else "sigma"]
+        if scale.is_constant:
+            return None
+        standard: Distribution = Normal(0, 1)
+        if isinstance(prior, Cauchy | Laplace):
+            standard = type(prior)(0, 1)
+        elif type(prior) is StudentT:
             standard = StudentT(known["nu"], 0, 1)
-        return cls(known.get("mu", ZERO), known["sigma"], standard, kinds.get(type(prior), "plain"))
+        return cls(known.get("mu", ZERO), scale, standard, kinds.get(type(prior), "plain"))
 
     @cached_property
     def _conditional(self) -> tuple[Expr, Expr]:

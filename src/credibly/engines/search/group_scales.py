@@ -29,7 +29,7 @@ def group_scales(target: Target) -> Bools:
     """Which coordinates scale group effects, as a prior's ``sigma`` or as in ``tau * z``."""
     definition, found = target.definition, np.zeros(target.dimension, bool)
     forms = {p.node: NonCentred.of(p.prior) for p in definition.parameters if p.node.size > 1}
-    if not forms or not target.bounded.any():
+    if not forms:
         return found
     scales = [form.scale for form in forms.values() if form is not None]
     effects = {
@@ -41,11 +41,21 @@ def group_scales(target: Target) -> Bools:
         for node in ordered(list(seen.distribution.parameters.values())):
             if node.op == "mul":
                 scales += [a for a, b in (node.args, node.args[::-1]) if _source(b) in effects]
-    for inputs in map(inputs_of, scales):
+    for scale in scales:
+        inputs = inputs_of(scale)
         # With a scale for each effect as well, the rest is too far from normal for Laplace.
         if all(node.size == 1 for node in inputs):
-            found[[target.rows[node].start for node in inputs]] = True
-    return found & target.bounded
+            logarithms = _exponents(scale)
+            for node in inputs:
+                row = target.rows[node].start
+                found[row] |= target.bounded[row] or node in logarithms
+    return found
+
+
+def _exponents(scale: Expr) -> set[Expr]:
+    """The parameters that are a scale's logarithm, as in ``exp(log_tau)`` or ``10 ** log_tau``."""
+    powers = (n for n in ordered([scale]) if n.op == "exp" and n.size == 1)
+    return set(inputs_of(*powers))
 
 
 def _source(expression: Expr) -> Expr:

@@ -14,7 +14,7 @@ from credibly.expr.ranges import value_range
 from credibly.expr.traversal import inputs_of
 from credibly.model import Definition, Observation, Parameter
 from credibly.model.definition import element_names
-from credibly.model.target import hierarchical
+from credibly.model.transforms import NonCentred
 
 
 def check_structure(definition: Definition) -> None:
@@ -38,6 +38,8 @@ def check_structure(definition: Definition) -> None:
             _check_group_scale(parameter)
         elif using and all(_heavy_tailed_scale(part, parameter.node) for part in using):
             _check_ties(parameter, [part for part in using if isinstance(part, Observation)])
+        elif not parameter.prior.proper:
+            _check_vanishing_scale(parameter, using)
 
 
 def _arguments(parameter: Parameter) -> list[Expr]:
@@ -56,10 +58,14 @@ def _power_at_zero(parameter: Parameter) -> float:
     return round(float(power), 9) if np.isfinite(power) else np.inf
 
 
+def _effects(part: object) -> NonCentred | None:
+    return NonCentred.of(part.prior) if isinstance(part, Parameter) and not part.ordered else None
+
+
 def _group_scale(part: object, node: Expr) -> bool:
-    if not isinstance(part, Parameter) or not hierarchical(part):
+    if (form := _effects(part)) is None:
         return False
-    scale = part.prior.parameters["sigma"]
+    scale = form.scale
     return scale is node or (scale.op == "sqrt" and scale.args[0] is node)
 
 
@@ -70,6 +76,22 @@ def _check_group_scale(parameter: Parameter) -> None:
             f"never rule out that groups are the same, and {parameter.prior} has infinite mass "
             "there. Give it a proper prior, such as cb.HalfNormal."
         )
+
+
+def _check_vanishing_scale(parameter: Parameter, using: list[object]) -> None:
+    """The same for a scale's logarithm or a precision, which make it 0 at an infinite end."""
+    node, forms = parameter.node, [form for form in map(_effects, using) if form is not None]
+    scales = [form.scale for form in forms if node not in inputs_of(form.location)]
+    if len(scales) < len(using) or inputs_of(*scales).keys() != {node}:
+        return
+    for end, way in ((node.attr.low, "falls"), (node.attr.high, "rises")):
+        place = np.full((node.size, 1), end)
+        if np.isinf(end) and not np.concatenate(evaluate([node], scales, place)).any():
+            raise ImproperPosteriorError(
+                f"The posterior does not fall off as '{parameter.name}' {way}: data can never "
+                f"rule out that groups are the same, and {parameter.prior} has infinite mass "
+                "there. Give it a proper prior."
+            )
 
 
 def _elements(expression: Expr, seen: Observation) -> tuple[Expr, Ints] | None:
