@@ -77,6 +77,21 @@ def test_a_list_of_doses_may_name_its_control():
     assert named.estimates == plain.estimates
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n": 20, "responded": [1, 0, 3, 9, 15, 19] * 2, "link": "probit", "classical": True},
+        {"n": 20, "responded": [0, 0, 2, 8, 14, 20, 2, 6, 13, 19, 20, 15]},
+        {"response": [99, 95, 70, 31, 9, 2, 102, 97, 85, 52, 20, 6], "group": [1] * 6 + [2] * 6},
+    ],
+)
+def test_a_result_survives_pickling(options):
+    result = cb.dose([0, 1, 2, 4, 8, 16] * 2, **options)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.to_dict() == result.to_dict()
+    assert len(copy.figures()) == len(result.figures())
+
+
 def test_a_control_has_no_logarithm():
     with pytest.raises(cb.DataError, match="'Control' is not a number"):
         cb.dose({"dose": ["Control", *DOSES], "n": [10, *N], "dead": [0, *DEAD]}, log_dose=True)

@@ -61,6 +61,13 @@ class DoseScale:
     def log_dose(self, x: Any) -> Any:
         return self.middle + self.span * x
 
+    def dose(self, x: Any) -> Any:
+        return self.unlog(self.log_dose(x))
+
+    def slope(self, log_rise: Any) -> Any:
+        """Per unit of log dose, from the logarithm of the predictor's rise per unit of `x`."""
+        return np.exp(log_rise) / self.span
+
     @property
     def contrast(self) -> str:
         """How two doses are compared."""
@@ -101,7 +108,7 @@ class Assay:
         sizes = self.sizes[self.treated]
         x = np.bincount(cells, sizes * self.x) / np.bincount(cells, sizes)
         doses = self.doses.copy()
-        doses[self.treated] = self.scale.unlog(self.scale.log_dose(x))[cells]
+        doses[self.treated] = self.scale.dose(x)[cells]
         rows = merged([doses[self.index], self.n, self.y], self.copies)
         return Assay(self.group, self.scale, *rows)
 

@@ -121,7 +121,7 @@ class Summed:
         # What the treated add is smooth even where the controls' part has a zero.
         controls = partial(_known_part, self.assay, doses=slice(1))
         angle = Interpolated(self.angles, *average(posterior, self.shares), controls)
-        return Quantity("background", angle, level, lambda value: np.sin(value) ** 2)
+        return Quantity("background", angle, level, _chance_at)
 
 
 def _known_part(assay: Assay, angles: Floats, doses: slice = slice(None)) -> Floats:
@@ -129,3 +129,7 @@ def _known_part(assay: Assay, angles: Floats, doses: slice = slice(None)) -> Flo
     responded, spared = assay.totals[0], (assay.sizes - assay.totals)[doses].sum()
     sine, cosine = 2 * (PRIOR[0] + responded) - 1, 2 * (PRIOR[1] + spared) - 1
     return np.asarray(sine * np.log(np.sin(angles)) + cosine * np.log(np.cos(angles)))
+
+
+def _chance_at(angle: Any) -> Any:
+    return np.sin(angle) ** 2

@@ -70,7 +70,7 @@ def figures(fits: Sequence[Fit], rows: Rows, estimates: Sequence[Estimate]) -> l
 def _curve(fit: Fit, marks: Sequence[Estimate], crowded: bool) -> DoseSeries:
     assay, scale = fit.assay, fit.assay.scale
     x = np.linspace(-_REACH, _REACH, _POINTS)
-    doses = np.concatenate([np.zeros(int(assay.has_control)), scale.unlog(scale.log_dose(x))])
+    doses = np.concatenate([np.zeros(int(assay.has_control)), scale.dose(x)])
     band = _band(fit, doses, fit.responses(x, _DRAWS))
     heights = [
         (each, float(np.interp(scale.x(each.median), x, band.median[assay.treated])))

@@ -271,7 +271,7 @@ def _least_squares(assay: Assay, settings: Settings) -> Classical:
         offset = link.predictor(share / 100) / peak.point[1]
         gradient = scale.span * np.array([1, -offset / peak.point[1]])
         error = math.sqrt(gradient @ covariance @ gradient)
-        estimate = float(scale.unlog(scale.log_dose(peak.point[0] + offset)))
+        estimate = float(scale.dose(peak.point[0] + offset))
         arm = float(score * error * (1 if scale.logged else math.log(10) * estimate))
         doses.append(Limits(settings.name(share), estimate, estimate - arm, estimate + arm, error))
     slope = float(peak.point[1] / scale.span)

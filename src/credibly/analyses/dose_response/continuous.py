@@ -79,7 +79,7 @@ class ContinuousFit(Fit):
         return [
             self._asymptote("baseline", 0.0),
             self._asymptote("plateau", 1.0),
-            self.quantity("sd", log_variance, lambda v: data.range * np.exp(v / 2), self.unit),
+            self.quantity("sd", log_variance, self._sd_at, self.unit),
         ]
 
     def direction(self) -> str:
@@ -141,6 +141,9 @@ class ContinuousFit(Fit):
             "between asymptotes, lean on the prior."
         )
         return Check("plateau", False, self.assay.about(message))
+
+    def _sd_at(self, log_variance: Any) -> Any:
+        return self.data.range * np.exp(log_variance / 2)
 
     def _drawn(self, values: Floats) -> Drawn:
         return Drawn(values, self.worth(self.draws))

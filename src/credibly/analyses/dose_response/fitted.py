@@ -74,7 +74,7 @@ class Fit(ABC):
     def quantities(self) -> list[Quantity]:
         """All that is reported, the effective doses first."""
         scale, log_slope = self.assay.scale, Solved(self.posterior, self.curve.log_slope)
-        slope = self.quantity("slope", log_slope, lambda v: np.exp(v) / scale.span, scale.per)
+        slope = self.quantity("slope", log_slope, scale.slope, scale.per)
         return [*self.effective_doses, slope, *self.other_quantities()]
 
     @property
@@ -125,8 +125,7 @@ class Fit(ABC):
         return Quantity(name, marginal, self.settings.level, *fields, **named)
 
     def dose_quantity(self, name: str, marginal: Scalar) -> Quantity:
-        scale = self.assay.scale
-        return self.quantity(name, marginal, lambda x: scale.unlog(scale.log_dose(x)))
+        return self.quantity(name, marginal, self.assay.scale.dose)
 
     def probability_below(self, quantity: Quantity, dose: float) -> float:
         return float(quantity.marginal.cdf(float(self.assay.scale.x(dose))))

@@ -22,6 +22,9 @@ class Link:
     """The linear predictor at which a share responds."""
     sd: float
 
+    def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
+        return link_named, (self.name,)
+
 
 def link_named(name: str) -> Link:
     from scipy.special import expit, ndtr, ndtri
