@@ -33,6 +33,11 @@ def test_json_and_files(tmp_path):
         assert "LD50" in (tmp_path / name).read_text()
 
 
+def test_a_repeated_ld_adds_to_the_list(tmp_path):
+    found = json.loads(run(tmp_path, "--ld", "10", "--ld", "50,90", "--json").stdout)
+    assert [each["quantity"] for each in found["estimates"]][:3] == ["LD10", "LD50", "LD90"]
+
+
 def test_bad_input_is_a_message(tmp_path):
     done = run(tmp_path, "--unaffected", "Dead")
     assert done.returncode == 2

@@ -162,3 +162,7 @@ def test_refusals_give_the_cause(data, options, message):
 def test_the_chart_of_the_data_says_what_its_points_are(paired, label):
     result = cb.compare([1.1, 2.4, 2.9, 4.2], [2.3, 3.1, 4.4, 4.8], paired=paired)
     assert result.figures()[1].x.label == label
+
+
+def test_the_reciprocal_of_a_rope_is_rounded():
+    assert "between 0.8333 and 1.2 is" in cb.compare(A, B, log=True, rope=1.2).answer

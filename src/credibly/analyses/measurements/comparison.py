@@ -208,8 +208,10 @@ def _sentences(
             f'that "{label}" is higher on average is {probability(chance)}.'
         )
         if region:
+            reciprocal = region[0] > 0 and region[0] == 1 / region[1]
+            low = float(f"{region[0]:.4g}") if reciprocal else region[0]
             sentences.append(
-                f"The probability that the {kind} is between {wording.number(region[0])} and "
+                f"The probability that the {kind} is between {wording.number(low)} and "
                 f"{wording.number(region[1], row.unit)} is {probability(within[label])}."
             )
     return sentences
