@@ -178,3 +178,13 @@ def test_figures_hold_the_data_and_the_curve(options):
     )
     assert inside.sum() >= 7
     assert [estimate.quantity[2:] for estimate, _ in series.marks] == ["50"]
+
+
+@pytest.mark.parametrize(("threshold", "printed"), [(396.6, "> 0.999"), (20, "< 0.001")])
+def test_a_threshold_far_out_in_a_tail_is_answered(threshold, printed):
+    """A fifth of the fall lies between the doses 104 and 157, and the noise is about 2."""
+    doses = [0, *(69.63 * 1.5 ** np.arange(7))]
+    y = [-0.95, -3.01, -9.77, -31.01, -69.55, -90.96, -100.59, -104.22]
+    result = cb.dose(doses, response=y, ld=20, threshold=threshold)
+    assert result.bounds[0].p_below == pytest.approx(threshold > 157, abs=0.001)
+    assert printed in str(result)

@@ -19,7 +19,7 @@ from credibly.analyses.result import Check
 from credibly.expr import Expr
 from credibly.posterior.posterior import Posterior
 
-# A chance this near 1 prints as "> 0.999", so the digits of its tail are not worth a finer grid.
+# A chance this near 0 or 1 prints as a bound, so the digits of its tail are not worth a finer grid.
 _AS_GOOD_AS_SURE = 1e-4
 # At each effort: the draws behind a figure, and the level of a sampled posterior's points. The
 # first draws put the standard error of a 2.5% point at 0.005 sd, and the last still fit in memory.
@@ -128,7 +128,19 @@ class Fit(ABC):
         return self.quantity(name, marginal, self.assay.scale.dose)
 
     def probability_below(self, quantity: Quantity, dose: float) -> float:
-        return float(quantity.marginal.cdf(float(self.assay.scale.x(dose))))
+        x = float(self.assay.scale.x(dose))
+        if quantity.name in self._places and not self.sampled:
+            rough = float(average(self.posterior, self._places[quantity.name] < x)[0][0])
+            if min(rough, 1 - rough) < _AS_GOOD_AS_SURE:
+                return min(max(rough, 0.0), 1.0)
+        return float(quantity.marginal.cdf(x))
+
+    @cached_property
+    def below_threshold(self) -> dict[str, float]:
+        """The probability that each effective dose is below the threshold, if there is one."""
+        if (dose := self.settings.threshold) is None:
+            return {}
+        return {each.name: self.probability_below(each, dose) for each in self.effective_doses}
 
     def estimates(self, unit: str | None) -> list[Estimate]:
         doses = {each.name for each in self.effective_doses}
@@ -153,17 +165,9 @@ class Fit(ABC):
     def _dose_estimate(self, quantity: Quantity) -> Estimate:
         estimate, scale = self._estimate(quantity), self.assay.scale
         if estimate.median > scale.highest:
-            chance = 1 - self._below_limit(quantity, scale.highest)
+            chance = 1 - self.probability_below(quantity, scale.highest)
             return replace(estimate, beyond="above", limit=scale.highest, p_beyond=chance)
         if estimate.median < scale.lowest:
-            chance = self._below_limit(quantity, scale.lowest)
+            chance = self.probability_below(quantity, scale.lowest)
             return replace(estimate, beyond="below", limit=scale.lowest, p_beyond=chance)
         return estimate
-
-    def _below_limit(self, quantity: Quantity, dose: float) -> float:
-        if quantity.name in self._places and not self.sampled:
-            below = self._places[quantity.name] < float(self.assay.scale.x(dose))
-            rough = float(average(self.posterior, below)[0][0])
-            if min(rough, 1 - rough) < _AS_GOOD_AS_SURE:
-                return min(max(rough, 0.0), 1.0)
-        return self.probability_below(quantity, dose)

@@ -54,7 +54,7 @@ def refuse_vague(quantities: Iterable[Quantity], opening: str) -> None:
 def _grid_serves(fit: Fit) -> bool:
     """A grid can pass its checks, and yet fail to give a quantile or a probability in a funnel."""
     try:
-        fit.estimates(None)
+        _ = fit.estimates(None), fit.below_threshold
     except ConvergenceError:
         return False
     return not any(each.vague and not each.sampled for each in fit.quantities)

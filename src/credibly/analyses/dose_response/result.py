@@ -15,6 +15,9 @@ from credibly.text.rounding import percent, probability, rounded
 if TYPE_CHECKING:
     from credibly.analyses.figures import Figure
 
+# The digits of a smaller chance of being below the threshold are not computed.
+_FAINT = 0.001
+
 
 @dataclass(frozen=True)
 class Bound:
@@ -58,7 +61,7 @@ class DoseResult(Result):
                 fit.assay.group,
                 each.quantile(1 - self.level),
                 threshold,
-                None if threshold is None else fit.probability_below(each, threshold),
+                fit.below_threshold.get(each.name),
             )
             for fit in self.fits
             for each in fit.effective_doses
@@ -105,5 +108,6 @@ class DoseResult(Result):
             cells["group"] = bound.group
         cells[f"{percent(self.level)} bound"] = lower
         if bound.p_below is not None:
-            cells[f"P(< {bound.threshold:.6g})"] = probability(bound.p_below)
+            chance = f"< {_FAINT}" if bound.p_below < _FAINT else probability(bound.p_below)
+            cells[f"P(< {bound.threshold:.6g})"] = chance
         return cells
