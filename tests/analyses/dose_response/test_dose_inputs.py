@@ -186,5 +186,5 @@ def test_a_threshold_far_out_in_a_tail_is_answered(threshold, printed):
     doses = [0, *(69.63 * 1.5 ** np.arange(7))]
     y = [-0.95, -3.01, -9.77, -31.01, -69.55, -90.96, -100.59, -104.22]
     result = cb.dose(doses, response=y, ld=20, threshold=threshold)
-    assert result.bounds[0].p_below == pytest.approx(threshold > 157, abs=0.001)
+    assert result.bounds[0].p_below == pytest.approx(float(threshold > 157), abs=0.001)
     assert printed in str(result)
