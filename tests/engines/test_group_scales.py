@@ -45,11 +45,13 @@ def test_eight_groups_are_enough_for_a_flat_prior(centred):
     assert error_ratio(scales, 8) <= 1.5
 
 
+@either_form
 @pytest.mark.parametrize("count", [3, 4])
-def test_a_few_groups_are_partly_centred(count):
-    fits = [cb.fit(schools(count, centred=True), rng=seed) for seed in range(30)]
+def test_a_few_groups_are_partly_centred(count, centred):
+    fits = [cb.fit(schools(count, centred), rng=seed) for seed in range(30)]
     assert error_ratio([post["tau"] for post in fits], count) <= 1.5
-    assert all(post.diagnostics["partly_centred"] == ("theta",) for post in fits)
+    # Written by hand, a first try sometimes passes as it stands.
+    assert (all if centred else any)(post.diagnostics["partly_centred"] for post in fits)
     # The tail falls as tau ** (1 - count).
     assert not np.isfinite([post["tau"].std() for post in fits]).any()
     assert count == 4 or not np.isfinite([post["tau"].mean() for post in fits]).any()
@@ -101,6 +103,22 @@ def test_a_scale_that_can_vanish_is_improper_however_distinct_the_groups(
     m.observe("y", cb.Normal(effects, 0.1), Y)
     with pytest.raises(cb.ImproperPosteriorError, match=message):
         cb.fit(m)
+
+
+def test_gamma_effects_that_are_much_alike():
+    y = np.array([5, 6, 4, 7, 5, 6])
+    m = cb.Model()
+    mean, shape = m.param("mean", cb.LogNormal(1, 2)), m.param("shape", cb.LogNormal(2, 1.5))
+    m.observe("y", cb.Poisson(m.param("rates", cb.Gamma(shape, shape / mean), 6)), y)
+    a, b = np.linspace(-3, 6, 300)[:, None], np.linspace(-5, 10, 1500)
+    density = stats.norm.pdf(a, 1, 2) * stats.norm.pdf(b, 2, 1.5)
+    for count in y:
+        density = density * stats.nbinom.pmf(count, np.exp(b), 1 / (1 + np.exp(a - b)))
+    weights = density.sum(axis=0)
+    expected = np.exp(np.interp(Q, (weights.cumsum() - weights / 2) / weights.sum(), b))
+    found = [cb.fit(m, rng=seed)["shape"] for seed in range(30)]
+    real = np.square([each.quantile(Q) - expected for each in found]).sum(axis=0)
+    assert (real <= 1.5**2 * np.square([each.error(Q) for each in found]).sum(axis=0)).all()
 
 
 def test_nested_effects():

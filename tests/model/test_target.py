@@ -1,5 +1,7 @@
 """Transforms and reductions change the coordinates and the cost, never the density."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from scipy import stats
 
 import credibly as cb
 from credibly.model.target import Target
-from credibly.model.transforms import Pull
+from credibly.model.transforms import NonCentred, Pull
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -35,9 +37,22 @@ def everything(rng):
     m.observe("tied", cb.StudentT(3, low, scale), rng.integers(3, size=n))
     m.observe("flags", cb.Bernoulli(logit=design @ effects), rng.integers(2, size=n))
     m.observe("counts", cb.Poisson(cuts[group]), rng.integers(2, size=n))
+    m.param("z", cb.Normal(0, 1), 2)
     middle, spread = m.param("middle", cb.Normal(0, 1)), m.param("spread", cb.HalfNormal(1))
     m.param("batches", cb.Normal(middle, spread), 2)
     return m.definition()
+
+
+def pulled_transforms(definition, rng):
+    nodes, usual = definition.quantities, Target(definition).transforms
+    usual[nodes["z"]] = NonCentred(nodes["middle"], nodes["spread"], cb.Normal(0, 1), "standard")
+
+    def pull(name):
+        return Pull(*rng.uniform(0, 2, (3, *nodes[name].shape)))
+
+    names = ("effects", "ratios", "wild", "batches", "z")
+    found = {nodes[name]: replace(usual[nodes[name]], pull=pull(name)) for name in names}
+    return found | {nodes["middle"]: found[nodes["batches"]].for_location(pull("middle"))}
 
 
 def jacobian(function, x, step=1e-6):
@@ -49,9 +64,8 @@ def jacobian(function, x, step=1e-6):
 def test_the_target_is_the_plain_density_times_the_jacobian(seed, centred, pulled):
     rng = np.random.default_rng(seed)
     definition = everything(rng)
-    sizes = {"effects": [3], "ratios": [2], "wild": [2], "batches": [2], "middle": []}
-    pulls = {name: Pull(*rng.uniform(0, 2, (3, *shape))) for name, shape in sizes.items() if pulled}
-    target = Target(definition, ["effects", "walk"] * centred, pulls)
+    chosen = pulled_transforms(definition, rng) if pulled else None
+    target = Target(definition, ["effects", "walk"] * centred, chosen)
     position = rng.normal(0, 0.5, target.dimension)
     point = target.constrain(position[:, None])
     terms = [p.log_prior for p in definition.parameters]

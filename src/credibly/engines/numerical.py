@@ -1,18 +1,20 @@
 """What the numerical engines' solutions share."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from credibly._types import Floats
 from credibly.engines.search import Mode, Survey
-from credibly.engines.search.centring import non_centred
+from credibly.engines.search.centring import non_centred, partly_centred
 from credibly.engines.search.newton import climb
+from credibly.engines.search.reform import reformed
 from credibly.engines.search.tails import far_tails
 from credibly.errors import ConvergenceError, ModelError
 from credibly.expr import Expr
 from credibly.expr.traversal import inputs_of
-from credibly.model.target import hierarchical
+from credibly.model.target import Target, hierarchical
 from credibly.posterior.cloud import Cloud
 from credibly.posterior.diagnostics import Diagnostics, Evidence
 from credibly.posterior.posterior import Posterior
@@ -81,20 +83,29 @@ class SampledSolution(NumericalSolution):
     def draws(self, count: int, rng: "np.random.Generator") -> Floats:
         return self.cloud.resample(count, rng)
 
+    @cached_property
+    def _peak(self) -> tuple[Target, Mode] | None:
+        """A smooth peak from which to follow the tails, in coordinates that have no funnel."""
+        if self.target.dimension > _LARGEST_PROFILED:
+            return None
+        survey = reformed(self.survey, self.cloud.points, slow=False)
+        target, modes = survey.target, survey.modes
+        if target.chosen:
+            modes = climb(target.density, survey.position[:, None], np.diag(survey.scale))
+        plain = list(non_centred(target)) == partly_centred(target)
+        return (target, modes[0]) if plain and modes and modes[0].regular else None
+
     @np.errstate(all="ignore")
     def tail_power(self, subject: Expr, condition: Expr | None) -> Floats:
         """Draws seldom reach far enough to tell, so this is read from the density itself."""
-        target, modes, power = self.target, self.survey.modes, np.full(subject.size, np.inf)
-        if target.dimension > _LARGEST_PROFILED:
+        power = np.full(subject.size, np.inf)
+        if self._peak is None:
             return power
-        if target.pulls:
-            modes = climb(target.density, self.survey.position[:, None], np.diag(self.survey.scale))
-        if not (modes and modes[0].regular) or non_centred(target).keys() - target.pulls.keys():
-            return power
+        target, mode = self._peak
         coordinates = np.r_[tuple(target.rows[node] for node in inputs_of(subject))]
         evaluate = self.definition.evaluate
-        centre = evaluate(subject, target.constrain(modes[0].position[:, None]))
-        for points, fall in far_tails(target, modes[0], coordinates):
+        centre = evaluate(subject, target.constrain(mode.position[:, None]))
+        for points, fall in far_tails(target, mode, coordinates):
             if condition is None or evaluate(condition, points).all():
                 near, beyond = np.log(np.abs(evaluate(subject, points) - centre)).reshape(2, -1)
                 found = fall / (beyond - near) - _POWER_SLACK

@@ -8,10 +8,12 @@ import numpy as np
 from credibly._types import Floats
 from credibly.engines.numerical import SampledSolution, Unconverged, heavy_modes
 from credibly.engines.search import Survey
-from credibly.engines.search.centring import non_centred
+from credibly.engines.search.centring import non_centred, partly_centred
 from credibly.engines.search.reform import reformed
 from credibly.errors import ModelError
+from credibly.expr.traversal import inputs_of
 from credibly.model.likelihood import is_generalised_linear
+from credibly.model.target import hierarchical
 from credibly.posterior.cloud import Chains, Cloud
 from credibly.posterior.diagnostics import Attempt, Diagnostics
 from credibly.text.progress import progress_bar
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 MAX_RHAT = 1.01
 LEAST_ESS = 400
-# Where larger steps diverged twice, a short clean run may only have missed the funnel's neck.
+# After two divergent tries, or in a known funnel, a short clean run may only have missed the neck.
 _WARY_ESS = 2000
 
 # Acceptance rates to tune for, in turn. At the usual 0.8, a third of the runs of even a normal
@@ -64,7 +66,7 @@ class NutsSolution(SampledSolution):
         self.run, self._least_ess = run, least_ess
         self.rhat = np.nan_to_num(checks.rhat, nan=np.inf)
         self.ess = np.nan_to_num(np.minimum(checks.ess_bulk, checks.ess_tail))
-        partly = tuple(n for n in non_centred(survey.target) if n in survey.target.pulls)
+        partly = tuple(partly_centred(survey.target))
         figures = {
             "rhat": float(self.rhat.max()),
             "ess_bulk": float(checks.ess_bulk.min()),
@@ -134,7 +136,7 @@ def solve(survey: Survey, rng: "np.random.Generator", settings: Settings) -> Nut
     tried: list[Attempt] = []
     form, hopeless = survey, 0
     for acceptance in _ACCEPTANCES:
-        least_ess = LEAST_ESS if len(tried) < 2 else _WARY_ESS
+        least_ess = _WARY_ESS if len(tried) >= 2 or _keeps_a_funnel(form) else LEAST_ESS
         solution = _sample(form, rng, settings, acceptance, least_ess)
         solution.diagnostics = replace(solution.diagnostics, tried=tuple(tried))
         fault = solution.fault()
@@ -154,6 +156,14 @@ def solve(survey: Survey, rng: "np.random.Generator", settings: Settings) -> Nut
     if len(heavy_modes(survey)) > 1:
         remedy = 'The posterior has several modes: fit with method="smc".'
     raise Unconverged(tried[-1].reason, remedy, solution)
+
+
+def _keeps_a_funnel(survey: Survey) -> bool:
+    """Whether there are group effects that cannot be non-centred, such as beta or gamma ones."""
+    return any(
+        p.node.size > 1 and inputs_of(*p.prior.parameters.values()) and not hierarchical(p)
+        for p in survey.target.definition.parameters
+    )
 
 
 def _sample(

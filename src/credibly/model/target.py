@@ -1,8 +1,8 @@
 """A model as engines see it: a log density on unconstrained coordinates."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from functools import cached_property
+from graphlib import TopologicalSorter
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from credibly.expr.traversal import inputs_of, substitute
 from credibly.model.definition import Definition, Parameter, layout
 from credibly.model.likelihood import total_log_likelihood
 from credibly.model.limits import limits
-from credibly.model.transforms import Bounded, NonCentred, Ordered, Pull, Simplex, Transform
+from credibly.model.transforms import Bounded, NonCentred, Ordered, Simplex, Transform
 
 
 class Density:
@@ -66,24 +66,22 @@ class Target:
     definition : Definition
     centred : collection of str
         Hierarchical parameters to leave as written. The others are non-centred.
-    pulls : mapping of str to Pull
-        For non-centred parameters whose effects are each to be centred as far as suits them, and
-        for the locations of those.
+    chosen : mapping of Expr to Transform
+        Transforms to use in place of the usual ones.
     """
 
     def __init__(
         self,
         definition: Definition,
         centred: Collection[str] = (),
-        pulls: Mapping[str, Pull] | None = None,
+        chosen: Mapping[Expr, Transform] | None = None,
     ) -> None:
         self.definition = definition
-        self.centred, self.pulls = frozenset(centred), pulls or {}
+        self.centred, self.chosen = frozenset(centred), dict(chosen or {})
         bounds = limits(definition)
         self.transforms = {
             p.node: self._transform(p, bounds[p.node]) for p in definition.parameters
-        }
-        early = self._stretch_locations() if pulls else set()
+        } | self.chosen
         self.coordinates = [
             variable(p.name, self.transforms[p.node].free_shape(p.node.shape))
             for p in definition.parameters
@@ -94,7 +92,7 @@ class Target:
         self._values: dict[Expr, Expr] = {}
         self._log_jacobian = prior = ZERO
         pairs = zip(definition.parameters, self.coordinates, strict=True)
-        for parameter, free in sorted(pairs, key=lambda pair: pair[0].node not in early):
+        for parameter, free in self._in_order(list(pairs)) if chosen else pairs:
             transform = self.transforms[parameter.node]
             value, log_jacobian = transform.constrain(free)
             self._values[parameter.node] = substitute([value], self._values)[0]
@@ -114,23 +112,21 @@ class Target:
         untightened = bounds.lower is prior.support.lower and bounds.upper is None
         free = untightened and not parameter.ordered and parameter.name not in self.centred
         if free and (non_centred := NonCentred.of(prior)) is not None:
-            return replace(non_centred, pull=self.pulls.get(parameter.name))
+            return non_centred
         if prior.support.kind == "simplex":
             return Simplex()
         if parameter.ordered and parameter.node.size > 1:
             return Ordered(bounds)
         return Transform() if unbounded else bounds
 
-    def _stretch_locations(self) -> set[Expr]:
-        """Give pulled locations their transforms, and return the scales that those depend on."""
-        scales: set[Expr] = set()
-        for form in list(self.transforms.values()):
-            if isinstance(form, NonCentred) and form.pull is not None:
-                plain = type(self.transforms.get(form.location)) is Transform
-                if plain and (pull := self.pulls.get(form.location.attr.name)):
-                    self.transforms[form.location] = form.for_location(pull)
-                    scales.update(inputs_of(form.scale))
-        return scales
+    def _in_order(self, pairs: list[tuple[Parameter, Expr]]) -> list[tuple[Parameter, Expr]]:
+        """Each after those that its transform depends on, which may be declared later."""
+        by_node = {pair[0].node: pair for pair in pairs}
+        needs = {
+            node: [n for n in inputs_of(self.transforms[node].constrain(free)[0]) if n in by_node]
+            for node, (_, free) in by_node.items()
+        }
+        return [by_node[node] for node in TopologicalSorter(needs).static_order()]
 
     def _density(self, expression: Expr) -> Density:
         return Density(self.coordinates, substitute([expression], self._values)[0])

@@ -125,8 +125,9 @@ class NonCentred(Transform):
     scale: Expr
     standard: Distribution
     """The coordinates' own prior."""
-    kind: Literal["plain", "log", "walk"]
-    """Whether they standardise the values, their logarithms, or the steps between them."""
+    kind: Literal["plain", "log", "walk", "standard"]
+    """Whether they standardise the values, their logarithms or the steps between them, or the
+    parameter is already standard, and the model itself applies the location and scale."""
     pull: Pull | None = None
 
     @classmethod
@@ -168,6 +169,8 @@ class NonCentred(Transform):
 
     def constrain(self, free: Expr) -> tuple[Expr, Expr]:
         mean, sd = self._conditional
+        if self.kind == "standard":
+            return mean + sd * free, broadcast(ops.log(sd), free.shape).sum()
         steps = self.scale * (mean + sd * free)
         value = steps.cumsum(-1) if self.kind == "walk" else self.location + steps
         log_jacobian = broadcast(ops.log(self.scale * sd), free.shape).sum()
@@ -180,5 +183,7 @@ class NonCentred(Transform):
             steps = [value[..., :1], value[..., 1:] - value[..., :-1]]
             return join(np.concatenate, steps, axis=-1) / self.scale
         mean, sd = self._conditional
+        if self.kind == "standard":
+            return (value - mean) / sd
         plain = ops.log(value) if self.kind == "log" else value
         return ((plain - self.location) / self.scale - mean) / sd

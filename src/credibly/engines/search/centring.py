@@ -23,6 +23,11 @@ def non_centred(target: Target) -> dict[str, slice]:
     }
 
 
+def partly_centred(target: Target) -> list[str]:
+    """Those of the non-centred parameters that have a pull."""
+    return [n for n in non_centred(target) if target.definition.quantities[n] in target.chosen]
+
+
 def group_level(target: Target) -> "np.typing.NDArray[np.bool_]":
     """Which coordinates are non-centred effects or their scales."""
     found = np.zeros(target.dimension, bool)

@@ -9,6 +9,7 @@ import numpy as np
 
 from credibly._types import Bools, Floats
 from credibly.engines.search.newton import Mode, climb
+from credibly.engines.search.products import products
 from credibly.engines.search.tails import LEAST_FALL, check_tails, refusal
 from credibly.expr import Expr
 from credibly.expr.traversal import inputs_of, ordered
@@ -28,19 +29,8 @@ _DRAWN_TAIL, _MISSED_TAIL = 0.005, 0.012
 def group_scales(target: Target) -> Bools:
     """Which coordinates scale group effects, as a prior's ``sigma`` or as in ``tau * z``."""
     definition, found = target.definition, np.zeros(target.dimension, bool)
-    forms = {p.node: NonCentred.of(p.prior) for p in definition.parameters if p.node.size > 1}
-    if not forms:
-        return found
-    scales = [form.scale for form in forms.values() if form is not None]
-    effects = {
-        p.node
-        for p in definition.parameters
-        if p.node in forms and p.prior.proper and p.node.attr.low == -np.inf
-    }
-    for seen in definition.observations.values():
-        for node in ordered(list(seen.distribution.parameters.values())):
-            if node.op == "mul":
-                scales += [a for a, b in (node.args, node.args[::-1]) if _source(b) in effects]
+    forms = [NonCentred.of(p.prior) for p in definition.parameters if p.node.size > 1]
+    scales = [each.scale for each in (*forms, *products(definition)) if each is not None]
     for scale in scales:
         inputs = inputs_of(scale)
         # With a scale for each effect as well, the rest is too far from normal for Laplace.
@@ -56,13 +46,6 @@ def _exponents(scale: Expr) -> set[Expr]:
     """The parameters that are a scale's logarithm, as in ``exp(log_tau)`` or ``10 ** log_tau``."""
     powers = (n for n in ordered([scale]) if n.op == "exp" and n.size == 1)
     return set(inputs_of(*powers))
-
-
-def _source(expression: Expr) -> Expr:
-    """What ``expression`` indexes or repeats."""
-    while expression.op in ("take", "reshape", "broadcast"):
-        expression = expression.args[0]
-    return expression
 
 
 def misleads(target: Target, mode: Mode, scales: Bools) -> bool:
